@@ -1,0 +1,31 @@
+"""Fuzzy c-means segmentation of mammograms. A research tool, not a diagnostic device."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `fuzzyseg --help` imports neither NumPy nor scikit-learn.
+_HOMES = {
+    "FuzzyCMeans": "clustering.estimator",
+    "FuzzysegError": "errors",
+    "FuzzysegWarning": "errors",
+    "Image": "imaging.image",
+    "Segmentation": "segmentation.result",
+    "add_noise": "imaging.noise",
+    "read_image": "imaging.reading",
+    "read_labels": "imaging.reading",
+    "segment": "segmentation.pipeline",
+    "set_threads": "native.threads",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fuzzyseg' has no attribute {name!r}")
+    return getattr(import_module(f"fuzzyseg.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Running one command over many inputs."""

@@ -1,0 +1,1 @@
+"""Fuzzy c-means on weighted samples."""

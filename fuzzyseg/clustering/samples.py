@@ -1,0 +1,175 @@
+"""Weighted samples in the layout that the kernels read."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyseg.native.kernel import kernel
+from fuzzyseg.native.threads import in_parallel
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The shift and the one scale that take data to unit coordinates, where all fitting happens."""
+
+    origin: NDArray[np.float64]  # (n_features,)
+    scale: float  # the widest feature's range
+    low: NDArray[np.float64]  # each feature's bounds, in unit coordinates
+    high: NDArray[np.float64]
+
+    @classmethod
+    def around(cls, rows: NDArray) -> "Frame":
+        """The frame of finite ``rows``, shaped (n_samples, n_features)."""
+
+        def bounds(start: int, stop: int) -> NDArray:
+            # Folding rows together gives NumPy a long axis to vectorise over.
+            fold = min(stop - start, max(1, 1024 // rows.shape[1]))
+            edge = stop - (stop - start) % fold
+            wide = rows[start:edge].reshape(-1, fold * rows.shape[1])
+            ends = np.concatenate([wide.min(axis=0), wide.max(axis=0), rows[edge:stop].ravel()])
+            return ends.reshape(-1, rows.shape[1])
+
+        ends = np.concatenate(in_parallel(bounds, len(rows), rows.size)).astype(np.float64)
+        low, high = ends.min(axis=0), ends.max(axis=0)
+        # A median as origin keeps float32's precision on the bulk of the data, whatever the outliers.
+        some = np.sort(rows[:: max(1, len(rows) // 255)], axis=0)
+        origin = some[len(some) // 2].astype(np.float64)
+        scale = float((high - low).max()) or 1.0
+        return cls(origin, scale, (low - origin) / scale, (high - origin) / scale)
+
+    def to_unit(self, points: NDArray) -> NDArray[np.float64]:
+        return (points - self.origin) / self.scale
+
+    def from_unit(self, points: NDArray) -> NDArray[np.float64]:
+        return points * self.scale + self.origin
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Feature vectors and how often each occurs.
+
+    Clustering an image's distinct values equals clustering every pixel, yet a 12-bit image of any
+    size has at most 4,096 of them.
+    """
+
+    values: NDArray[np.float32]  # (n_features, n_samples), in unit coordinates
+    weights: NDArray[np.float32]  # (n_samples,)
+    frame: Frame
+
+    @classmethod
+    def from_rows(cls, rows: NDArray, weights: NDArray | None = None, frame: Frame | None = None) -> "Samples":
+        """From finite ``rows``, shaped (n_samples, n_features), in their own frame unless one is given."""
+        native = rows.dtype in (np.uint8, np.uint16, np.float32)
+        rows = np.ascontiguousarray(rows, rows.dtype if native else np.float64)
+        place = frame or Frame.around(rows)
+        values = np.empty(rows.shape[::-1], np.float32)
+        in_parallel(
+            lambda start, stop: _transpose(start, stop, rows, place.origin, 1 / place.scale, values),
+            len(rows),
+            rows.size,
+        )
+        weights = np.ones(len(rows), np.float32) if weights is None else weights
+        return cls(values, np.ascontiguousarray(weights, np.float32), place)
+
+    def __len__(self) -> int:
+        return self.values.shape[1]
+
+    @property
+    def features(self) -> int:
+        return self.values.shape[0]
+
+    @cached_property
+    def _moments(self) -> NDArray[np.float64]:
+        sums = np.zeros(2 + self.features)
+        _sum_moments(self.values, self.weights, sums)
+        return sums
+
+    @property
+    def total_weight(self) -> float:
+        return float(self._moments[0])
+
+    @property
+    def mean(self) -> NDArray[np.float64]:
+        return self._moments[2:] / self.total_weight
+
+    @cached_property
+    def spread(self) -> float:
+        """The root mean squared distance from the mean."""
+        return float(np.sqrt(max(self._moments[1] / self.total_weight - self.mean @ self.mean, 1e-30)))
+
+    def sketch(self, size: int) -> "Samples":
+        """At most ``size`` samples whose weighted sums estimate those of all; no random draw is made.
+
+        Half of the picks go by weight and half by weighted squared distance from the mean, so that a
+        small, far cluster is not missed.
+        """
+        if len(self) <= size:
+            return self
+        picks, weights = np.empty(size, np.int64), np.empty(size, np.float32)
+        by_weight = 0.5 * size / self.total_weight
+        scratch = np.empty(_RUN, np.float32)
+        found = int(
+            _pick(self.values, self.weights, self.mean, by_weight, self.spread**-2, scratch, picks, weights)
+        )
+        return replace(self, values=self.values.take(picks[:found], axis=1), weights=weights[:found])
+
+
+_RUN = 256
+
+
+@kernel
+def _transpose(start: int, stop: int, rows: NDArray, origin: NDArray, factor: float, values: NDArray) -> None:
+    for first in range(start, stop, _RUN):
+        block = rows[first : min(stop, first + _RUN)]
+        for f in range(rows.shape[1]):
+            out, shift = values[f, first:], origin[f]
+            for j in range(block.shape[0]):
+                # The clamp keeps squares finite for rows far outside the frame.
+                out[j] = min(max((block[j, f] - shift) * factor, -1e12), 1e12)
+
+
+@kernel
+def _sum_moments(values: NDArray, weights: NDArray, sums: NDArray) -> None:
+    total = 0.0
+    for j in range(weights.size):
+        total += weights[j]
+    sums[0] = total
+    for f in range(values.shape[0]):
+        x, first, second = values[f], 0.0, 0.0
+        for j in range(weights.size):
+            pull = np.float64(weights[j]) * x[j]
+            first += pull
+            second += pull * x[j]
+        sums[1] += second
+        sums[2 + f] = first
+
+
+@kernel
+def _pick(
+    values: NDArray, weights: NDArray, mean: NDArray, by_weight: float, by_distance: float, rates: NDArray,
+    picks: NDArray, picked_weights: NDArray,
+) -> int:  # fmt: skip
+    """Stratified sampling: a pick in each unit of summed importance, at a golden-ratio offset."""
+    found, stratum, reached, goal = 0, 0, 0.0, 0.5
+    for start in range(0, weights.size, _RUN):
+        size, weight = min(_RUN, weights.size - start), weights[start:]
+        for j in range(size):
+            rates[j] = by_weight
+        for f in range(values.shape[0]):
+            x, middle, factor = values[f, start:], np.float32(mean[f]), np.float32(by_weight * by_distance)
+            for j in range(size):
+                rates[j] += factor * (x[j] - middle) * (x[j] - middle)
+        for j in range(size):
+            reached += weight[j] * rates[j]
+            hits = 0
+            while goal < reached and stratum < picks.size:
+                hits += 1
+                stratum += 1
+                turn = 0.5 + stratum * 0.6180339887498949
+                goal = stratum + turn - np.floor(turn)
+            if hits:
+                picks[found], picked_weights[found] = start + j, hits / rates[j]
+                found += 1
+    return found

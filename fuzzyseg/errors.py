@@ -1,0 +1,30 @@
+"""The one family of errors. Each message is a line: the cause, then the remedy."""
+
+
+class FuzzysegError(ValueError):
+    """An input that cannot be processed."""
+
+
+class SettingError(FuzzysegError):
+    """A setting out of range: wrong usage, whatever the input."""
+
+
+class NotAnImageError(FuzzysegError):
+    """A sound file that holds no picture. Found in a folder, it is skipped."""
+
+
+class FuzzysegWarning(UserWarning):
+    """A result that deserves a look, such as a fit that has not converged."""
+
+
+def describe(error: BaseException) -> str:
+    """Any exception as one line."""
+    if isinstance(error, FuzzysegError):
+        text = str(error)
+    elif isinstance(error, OSError) and error.strerror:
+        text = f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    elif isinstance(error, MemoryError):
+        text = "out of memory; use fewer --jobs or a smaller input"
+    else:
+        text = f"unexpected {type(error).__name__}: {error}"
+    return " ".join(text.splitlines())

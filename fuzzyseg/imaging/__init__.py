@@ -1,0 +1,1 @@
+"""Images: reading, value tables, noise and filters."""

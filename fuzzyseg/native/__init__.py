@@ -1,0 +1,1 @@
+"""Running numba kernels: compiling, caching and threads."""

@@ -1,0 +1,1 @@
+"""Population searches: one driver, and a step for each method."""

@@ -1,0 +1,1 @@
+"""From an image to labels, and from labels to scores."""
