@@ -9,20 +9,21 @@ class SettingError(FuzzysegError):
     """A setting out of range: wrong usage, whatever the input."""
 
 
-class NotAnImageError(FuzzysegError):
-    """A sound file that holds no picture. Found in a folder, it is skipped."""
+class NoPixelsError(FuzzysegError):
+    """A sound DICOM file that holds no picture. Found in a folder, it is skipped."""
 
 
 class FuzzysegWarning(UserWarning):
     """A result that deserves a look, such as a fit that has not converged."""
 
 
-def describe(error: BaseException) -> str:
-    """Any exception as one line."""
+def describe(error: BaseException, subject: str | None = None) -> str:
+    """Any exception as one line. ``subject`` is a file that the caller names already."""
     if isinstance(error, FuzzysegError):
         text = str(error)
     elif isinstance(error, OSError) and error.strerror:
-        text = f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+        text = error.strerror + ("; check the path" if isinstance(error, FileNotFoundError) else "")
+        text = text if error.filename in (None, subject) else f"{error.filename}: {text}"
     elif isinstance(error, MemoryError):
         text = "out of memory; use fewer --jobs or a smaller input"
     else:

@@ -1,12 +1,9 @@
 """Defaults, ranges and help for every setting. The command line builds its options from these."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
-from numbers import Real
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
-from fuzzyseg.errors import SettingError
+from fuzzyseg.rules import Choice, Flag, Number, Settings, Shard, Text, setting
 
 MAX_PIXELS = 250_000_000
 MAX_CLUSTERS = 255
@@ -15,75 +12,6 @@ DISTANCES = ("euclidean", "mahalanobis", "gustafson-kessel", "gath-geva")
 INITIALISERS = ("kmeans++", "random", "firefly", "genetic", "bbo", "cooperative")
 SHRINKAGE = {"euclidean": 0.0, "mahalanobis": 0.9, "gustafson-kessel": 0.25, "gath-geva": 0.5}
 NOISE_LEVELS = {"salt-pepper": 0.05, "gaussian": 0.01, "uniform": 1.0}
-_SHORT_NAMES = {
-    "eu": "euclidean",
-    "m": "mahalanobis",
-    "gk": "gustafson-kessel",
-    "gg": "gath-geva",
-    "k-means++": "kmeans++",
-    "f": "firefly",
-    "fa": "firefly",
-    "ga": "genetic",
-    "b": "bbo",
-    "salt-and-pepper": "salt-pepper",
-}
-
-
-@dataclass(frozen=True)
-class Choice:
-    """One of some names, in any letter case, or the papers' short form of one."""
-
-    names: tuple[str, ...]
-
-    def check(self, name: str, value: Any) -> str:
-        word = str(value).strip().lower().replace("_", "-")
-        word = word if word in self.names else _SHORT_NAMES.get(word, word)
-        if word not in self.names:
-            raise SettingError(f"{name} must be one of {', '.join(self.names)}; got {value!r}")
-        return word
-
-    def __str__(self) -> str:
-        return "|".join(self.names)
-
-
-@dataclass(frozen=True)
-class Number:
-    """A finite number from ``low`` to ``high``, or ``word`` if there is one."""
-
-    low: float
-    high: float = math.inf
-    whole: bool = False
-    above: bool = False  # `low` itself is not allowed
-    word: str | None = None
-
-    def check(self, name: str, value: Any) -> Any:
-        if self.word and isinstance(value, str) and value.strip().lower() == self.word:
-            return self.word
-        try:
-            number = float(value) if isinstance(value, str | Real) else math.nan
-        except (ValueError, OverflowError):
-            number = math.nan
-        fits = self.low < number <= self.high or (number == self.low and not self.above)
-        if not (fits and math.isfinite(number)) or (self.whole and not number.is_integer()):
-            raise SettingError(f"{name} must be {self._wanted()}; got {value!r}")
-        return int(number) if self.whole else number
-
-    def _wanted(self) -> str:
-        text = "a whole number" if self.whole else "a number"
-        text += f" above {self.low}" if self.above else f" from {self.low}"
-        if self.high < math.inf:
-            text += f" up to {self.high}"
-        return f"{text}, or {self.word}" if self.word else text
-
-    def __str__(self) -> str:
-        return ("N" if self.whole else "X") + (f"|{self.word}" if self.word else "")
-
-
-class Flag:
-    """On or off."""
-
-    def check(self, name: str, value: Any) -> bool:
-        return bool(value)
 
 
 class NoiseSpec:
@@ -97,27 +25,6 @@ class NoiseSpec:
 
     def __str__(self) -> str:
         return "salt-pepper[:DENSITY]|gaussian[:VARIANCE]|uniform[:BOUND]"
-
-
-def setting(default: Any, rule: Any, help: str, short: str | None = None) -> Any:
-    """A dataclass field with the rule that checks it. A default of None makes None allowed."""
-    return field(default=default, metadata={"rule": rule, "help": help, "short": short})
-
-
-@dataclass(frozen=True)
-class Settings:
-    """Fields that are checked and put in their standard spelling on construction."""
-
-    def __post_init__(self) -> None:
-        for item in fields(self):
-            value = getattr(self, item.name)
-            if value is not None or item.default is not None:
-                object.__setattr__(self, item.name, item.metadata["rule"].check(item.name, value))
-
-    @classmethod
-    def pick(cls, values: Mapping[str, Any]) -> Self:
-        """Build from those of ``values`` that name a field."""
-        return cls(**{item.name: values[item.name] for item in fields(cls) if item.name in values})
 
 
 SEED = Number(0, 2**32 - 1, whole=True)
@@ -187,6 +94,20 @@ class ReadSettings(Settings):
     pixel_size: float | None = setting(
         None, Number(0.0001, 1000), "Pixel size in mm, in place of the file's own."
     )
+
+
+@dataclass(frozen=True)
+class RunSettings(Settings):
+    """How many inputs are run. None of these changes a result."""
+
+    jobs: int | None = setting(
+        None, Number(1, 4096, whole=True), "Inputs at a time. By default, the cores that may be used.", "-j"
+    )
+    resume: bool = setting(False, Flag(), "Skip inputs that are finished with the same settings.")
+    shard: str | None = setting(None, Shard(), "Run only part I of N, for job arrays.")
+    scheduler: str | None = setting(None, Text("ADDRESS"), "Run on the Dask cluster at this address.")
+    worker_wait: float = setting(600.0, Number(0), "Seconds to wait while the cluster has no worker.")
+    overwrite: bool = setting(False, Flag(), "Replace files that are not this input's own results.")
 
 
 DEFAULT = SegmentSettings()

@@ -70,7 +70,7 @@ def _draw(
     first: int, last: int, values: NDArray, weights: NDArray, dice: NDArray, spread_out: int, rows: NDArray,
     picks: NDArray, costs: NDArray,
 ) -> int:  # fmt: skip
-    nearest, trial, chances = rows[0], rows[1], rows[2]
+    nearest, trial, chances, found = rows[0], rows[1], rows[2], picks.shape[1]
     for member in range(first, last):
         nearest[:] = 1e30
         for k in range(picks.shape[1]):
@@ -79,7 +79,8 @@ def _draw(
                 chances[j] = weights[j] * (nearest[j] if by_distance else F(nearest[j] > 0))
                 total += chances[j]
             if total == 0:
-                return k
+                found = min(found, k)
+                break
             for attempt in range(dice.shape[2] if k else 1):
                 pick = _weighted_index(chances, dice[member, k, attempt] * total)
                 cost = _cost_with(pick, values, weights, nearest, trial)
@@ -87,4 +88,4 @@ def _draw(
                     picks[member, k], costs[member] = pick, cost
             _cost_with(picks[member, k], values, weights, nearest, trial)
             nearest, trial = trial, nearest
-    return picks.shape[1]
+    return found

@@ -1,0 +1,71 @@
+"""`segment` as a batch task."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from fuzzyseg.batch.job import Product, Task
+from fuzzyseg.output.results import Output, Record
+from fuzzyseg.settings import SegmentSettings
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from fuzzyseg.imaging.image import Image
+    from fuzzyseg.segmentation.result import Segmentation
+
+SAVES = ("overlay", "memberships", "clusters", "plot", "seg")
+
+
+def center_text(center: list[float]) -> str:
+    return " ".join(f"{value:.5g}" for value in center)
+
+
+@dataclass(frozen=True)
+class SegmentTask(Task):
+    command = "segment"
+    mask_name = "mask"
+
+    settings: SegmentSettings
+
+    def compute(self, image: "Image", mask: "NDArray | None") -> Product:
+        from fuzzyseg.segmentation.pipeline import run_segmentation
+
+        result = run_segmentation(image, self.settings, mask)
+        names = [f"{label}: {center_text(center)}" for label, center in enumerate(result.centers, start=1)]
+        return Product(
+            result.image, result.labels, names, result.summary(), result.warnings, result.timings, self._extras(result)
+        )
+
+    def _extras(self, result: "Segmentation") -> Iterator[Output]:
+        if "memberships" in self.save:
+            yield from numbered("membership", result.membership_pictures())
+        if "clusters" in self.save:
+            yield from cluster_outputs(result.image, result.labels, len(result.centers))
+        if "plot" in self.save:
+            from fuzzyseg.output.plots import fit_plot
+
+            yield "plot", "plot.png", fit_plot(result)
+
+    def columns(self, record: Record) -> dict[str, Any]:
+        row = {name: record[name] for name in ("clusters", "iterations", "converged", "objective")}
+        row |= record["validity"]
+        for label, (center, pixels) in enumerate(zip(record["centers"], record["pixels"], strict=True), start=1):
+            channels = [""] if len(center) == 1 else ["_red", "_green", "_blue"]
+            row |= {f"center_{label}{channel}": value for channel, value in zip(channels, center, strict=True)}
+            row[f"pixels_{label}"] = pixels
+        return row
+
+
+def numbered(kind: str, pictures: "Iterator[NDArray]") -> Iterator[Output]:
+    from fuzzyseg.output.png import picture_png
+
+    for label, picture in enumerate(pictures, start=1):
+        yield f"{kind}_{label}", f"{kind}_{label}.png", picture_png(picture)
+
+
+def cluster_outputs(image: "Image", labels: "NDArray", count: int) -> Iterator[Output]:
+    from fuzzyseg.output.pictures import cluster_picture, displayed
+
+    shown = displayed(image)
+    return numbered("cluster", (cluster_picture(shown, labels, label) for label in range(1, count + 1)))

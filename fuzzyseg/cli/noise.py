@@ -1,0 +1,37 @@
+"""fuzzyseg noise"""
+
+from typing import Any
+
+import click
+
+from fuzzyseg.cli.options import options_of, printing_options
+from fuzzyseg.cli.printing import Printer
+from fuzzyseg.cli.running import OneInput
+from fuzzyseg.errors import SettingError
+from fuzzyseg.output.files import write_named
+from fuzzyseg.settings import ReadSettings, RunSettings, SegmentSettings
+
+
+@click.command("noise", epilog="Example: fuzzyseg noise shapes.png noisy.png --noise gaussian:0.05")
+@click.argument("source", metavar="INPUT")
+@click.argument("output")
+@options_of(SegmentSettings, only=("noise", "seed"))
+@options_of(ReadSettings, without=("pixel_size",))
+@options_of(RunSettings, only=("overwrite",))
+@printing_options
+def command(source: str, output: str, as_json: bool, quiet: bool, **options: Any) -> int:
+    """Write a noisy copy of an image, as PNG, TIFF, PGM or PPM."""
+    from fuzzyseg.imaging.noise import add_noise
+    from fuzzyseg.imaging.reading import read_image
+    from fuzzyseg.output.lossless import lossless_encoder
+
+    settings, reading, printer = SegmentSettings.pick(options), ReadSettings.pick(options), Printer(as_json, quiet)
+    if not settings.noise:
+        raise SettingError("no noise was chosen; add --noise salt-pepper, gaussian or uniform")
+    encode = lossless_encoder(output)
+    work = OneInput("noise", source, {"noise": settings.noise, "seed": settings.seed} | vars(reading))
+    with work.attempt() as record:
+        noisy = add_noise(read_image(source, **vars(reading)), settings.noise, settings.seed)
+        write_named(output, encode(noisy), [source], options["overwrite"])
+        record["outputs"] = {"image": output}
+    return work.report(printer, lambda record: [f"{source}: added {settings.noise}"])

@@ -1,0 +1,59 @@
+"""Options that several commands share, each declared once."""
+
+from collections.abc import Callable, Container
+from dataclasses import fields
+from typing import Any
+
+import click
+
+from fuzzyseg.rules import Choice, Flag, Settings, Several
+
+Decorator = Callable[[Any], Any]
+
+
+def stacked(*decorators: Decorator) -> Decorator:
+    def apply(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def options_of(settings: type[Settings], only: Container[str] | None = None, without: Container[str] = ()) -> Decorator:
+    """An option for each field. Values stay text here, and the settings class checks them."""
+    options = []
+    for item in fields(settings):
+        if (only is not None and item.name not in only) or item.name in without:
+            continue
+        rule, help, short = (item.metadata[key] for key in ("rule", "help", "short"))
+        names = [*filter(None, [short]), f"--{item.name.replace('_', '-')}"]
+        if isinstance(rule, Flag):
+            options.append(click.option(*names, is_flag=True, help=help))
+        else:
+            default = ",".join(map(str, item.default)) if isinstance(item.default, tuple) else item.default
+            options.append(
+                click.option(*names, type=str, default=default, metavar=str(rule), help=help, show_default=True)
+            )
+    return stacked(*options)
+
+
+def save_option(kinds: tuple[str, ...]) -> Decorator:
+    def parse(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+        chosen = Several(Choice(kinds)).check("save", ",".join(values)) if values else ()
+        return tuple(kind for kind in kinds if kind in chosen)
+
+    return click.option("--save", multiple=True, metavar=",".join(kinds), callback=parse, help="More outputs.")
+
+
+def mask_option(help: str) -> Decorator:
+    return click.option("--mask", metavar="FILE", help=help)
+
+
+printing_options = stacked(
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON record a line, and nothing else."),
+    click.option("-q", "--quiet", is_flag=True, help="Print only warnings, errors and --json records."),
+)
+folder_option = click.option(
+    "-o", "--output", "folder", default="fuzzyseg_out", metavar="DIR", show_default=True, help="Folder for results."
+)

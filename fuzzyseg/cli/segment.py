@@ -1,0 +1,45 @@
+"""fuzzyseg segment"""
+
+from typing import Any
+
+import click
+
+from fuzzyseg.batch.model_task import ModelTask
+from fuzzyseg.batch.segment_task import SAVES, SegmentTask, center_text
+from fuzzyseg.cli.options import mask_option, options_of, save_option
+from fuzzyseg.cli.printing import table
+from fuzzyseg.cli.running import batch_options, run_task
+from fuzzyseg.output.results import Record
+from fuzzyseg.settings import SegmentSettings
+
+
+@click.command("segment", epilog="Example: fuzzyseg segment mammo.dcm --distance mahalanobis --init firefly")
+@options_of(SegmentSettings)
+@mask_option("Cluster only the pixels that are not 0 in this image.")
+@click.option("--model", metavar="FILE", help="Label with a model from `classify fit` instead of clustering.")
+@save_option(SAVES)
+@batch_options
+def command(**options: Any) -> int:
+    """Cluster images, or folders of them, into labelled masks.
+
+    INPUT is an image, a folder, or - for a list of paths on stdin.
+    """
+    settings = SegmentSettings.pick(options)
+    if options["model"]:
+        return run_task(ModelTask, settings, options, lambda record: f"{len(record['classes'])} classes", _classes)
+    return run_task(SegmentTask, settings, options, _headline, _clusters)
+
+
+def _headline(record: Record) -> str:
+    ending = "converged" if record["converged"] else "not converged"
+    return f"{record['clusters']} clusters, {ending} after {record['iterations']} iterations"
+
+
+def _clusters(record: Record) -> list[str]:
+    labels = range(1, record["clusters"] + 1)
+    rows = zip(labels, map(center_text, record["centers"]), record["pixels"], strict=True)
+    return table(["label", "centre", "pixels"], rows)
+
+
+def _classes(record: Record) -> list[str]:
+    return table(["label", "pixels"], zip(record["classes"], record["pixels"], strict=True))

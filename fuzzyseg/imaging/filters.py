@@ -1,0 +1,96 @@
+"""Filters on uint16 pictures shaped (rows, columns, channels). Edges repeat the border pixel."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyseg.native.kernel import kernel
+from fuzzyseg.native.threads import in_parallel
+
+F = np.float32
+
+
+def remove_impulses(picture: NDArray[np.uint16], threshold: int) -> NDArray[np.uint16]:
+    """Replace the values that are over ``threshold`` from the median of their 3 x 3 neighbourhood."""
+    rows, _, channels = picture.shape
+    flat, out = picture.reshape(rows, -1), np.empty_like(picture)
+
+    def task(first: int, last: int) -> None:
+        scratch = np.empty((3, flat.shape[1] + 2 * channels), np.uint16)
+        _switching_median(first, last, flat, channels, threshold, scratch, out.reshape(rows, -1))
+
+    in_parallel(task, rows, picture.size)
+    return out
+
+
+def blur(picture: NDArray[np.uint16], sigma: float, dtype: type) -> NDArray:
+    """A Gaussian blur, rounded to the whole range of ``dtype``: uint8 or uint16."""
+    rows, _, channels = picture.shape
+    radius = int(np.ceil(2.5 * sigma))
+    taps = np.exp(-0.5 * (np.arange(-radius, radius + 1) / max(sigma, 1e-3)) ** 2)
+    taps = (taps / taps.sum()).astype(F)
+    flat, out = picture.reshape(rows, -1), np.empty(picture.shape, dtype)
+    gain = np.iinfo(dtype).max / 65535
+
+    def task(first: int, last: int) -> None:
+        scratch = np.empty((2, flat.shape[1] + 2 * radius * channels), F)
+        _blur(first, last, flat, channels, taps, gain, scratch, out.reshape(rows, -1))
+
+    in_parallel(task, rows, picture.size * len(taps) // 4)
+    return out
+
+
+def _middle(a: int, b: int, c: int) -> int:
+    return max(min(a, b), min(max(a, b), c))
+
+
+def _repeat_border(line: NDArray, margin: int, channels: int) -> None:
+    for j in range(margin):
+        line[j] = line[margin + j % channels]
+        line[line.size - margin + j] = line[line.size - margin - channels + j % channels]
+
+
+@kernel
+def _switching_median(
+    first: int, last: int, picture: NDArray, channels: int, threshold: int, scratch: NDArray, out: NDArray
+) -> None:
+    # The median of nine is the middle of: the largest column minimum, middle of middles, least maximum.
+    rows, width = picture.shape
+    low, mid, high = scratch[0, channels:], scratch[1, channels:], scratch[2, channels:]
+    low0, mid0, high0 = scratch[0], scratch[1], scratch[2]
+    low2, mid2, high2 = low[channels:], mid[channels:], high[channels:]
+    for row in range(first, last):
+        above, here, below = picture[max(row - 1, 0)], picture[row], picture[min(row + 1, rows - 1)]
+        for j in range(width):
+            a, b, c = above[j], here[j], below[j]
+            low[j], mid[j], high[j] = min(a, b, c), _middle(a, b, c), max(a, b, c)
+        for line in range(3):
+            _repeat_border(scratch[line], channels, channels)
+        target, limit = out[row], np.uint16(threshold)
+        for j in range(width):
+            median = _middle(
+                max(low0[j], low[j], low2[j]), _middle(mid0[j], mid[j], mid2[j]), min(high0[j], high[j], high2[j])
+            )
+            target[j] = median if np.uint16(max(here[j], median) - min(here[j], median)) > limit else here[j]
+
+
+@kernel
+def _blur(
+    first: int, last: int, picture: NDArray, channels: int, taps: NDArray, gain: float, scratch: NDArray,
+    out: NDArray,
+) -> None:  # fmt: skip
+    rows, width = picture.shape
+    radius = taps.size // 2
+    down, across = scratch[0, radius * channels :], scratch[1]
+    for row in range(first, last):
+        for t in range(taps.size):
+            source, tap = picture[min(max(row + t - radius, 0), rows - 1)], taps[t]
+            for j in range(width):
+                down[j] = (F(0) if t == 0 else down[j]) + tap * F(source[j])
+        _repeat_border(scratch[0], radius * channels, channels)
+        for t in range(taps.size):
+            shifted, tap = scratch[0, t * channels :], taps[t] * F(gain)
+            for j in range(width):
+                across[j] = (F(0.49) if t == 0 else across[j]) + tap * shifted[j]
+        target = out[row]
+        for j in range(width):
+            target[j] = np.int32(across[j])

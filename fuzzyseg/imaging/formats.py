@@ -1,0 +1,33 @@
+"""Telling file formats apart by their first bytes, never by their names."""
+
+import re
+
+HEAD = 1024  # bytes that `identify` and `is_own_output` need
+OWN_MARK = "fuzzyseg output"
+EXTENSIONS = frozenset(
+    {".dcm", ".dicom", ".dic", ".ima", ".png", ".tif", ".tiff", ".jpg", ".jpeg", ".pgm", ".ppm", ".pnm", ".bmp"}
+)
+
+_SIGNATURES = {
+    "dicom": rb".{128}DICM",
+    "png": rb"\x89PNG\r\n\x1a\n",
+    "jpeg": rb"\xff\xd8\xff",
+    "tiff": rb"II[*+]\0|MM\0[*+]",
+    "pnm": rb"P[2356]\s+[#\d]",
+    "bmp": rb"BM.{12}[\x0c\x28\x34\x38\x6c\x7c]\0\0\0",
+    # Without a preamble, a data set starts at an early element of group 2 or 8, then a VR or a short length.
+    "bare dicom": rb"(?:[\x02\x08]\0.\0|\0\x08\0.)(?:[A-Z]{2}|.\0\0\0)",
+}
+
+
+def identify(head: bytes) -> str | None:
+    """``dicom``, ``png``, ``jpeg``, ``tiff``, ``pnm`` or ``bmp``; None for anything else."""
+    for name, signature in _SIGNATURES.items():
+        if re.match(signature, head, re.DOTALL):
+            return name.removeprefix("bare ")
+    return None
+
+
+def is_own_output(head: bytes) -> bool:
+    """Whether fuzzyseg wrote this picture as a result."""
+    return OWN_MARK.encode() in head

@@ -1,0 +1,170 @@
+"""An image as integer codes and the value that each stands for."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fuzzyseg.errors import FuzzysegError
+from fuzzyseg.imaging.lookup import count_codes, look_up
+from fuzzyseg.native.kernel import kernel
+from fuzzyseg.native.threads import in_parallel
+from fuzzyseg.settings import MAX_PIXELS
+
+_TOP_CODE = 65535
+
+
+def check_size(rows: int, columns: int) -> None:
+    """Refuse an image from its header, before anything is allocated."""
+    if rows * columns > MAX_PIXELS:
+        limit = f"{MAX_PIXELS // 10**6} megapixels"
+        raise FuzzysegError(f"too large: {rows} x {columns} pixels is over the limit of {limit}; crop or reduce it")
+    if rows < 1 or columns < 1:
+        raise FuzzysegError(f"the image has no pixels: it is {rows} x {columns}")
+
+
+@cache
+def plain_levels(itemsize: int) -> NDArray[np.float64]:
+    """The levels of an image whose codes are its values."""
+    levels = np.arange(256.0**itemsize)
+    levels.flags.writeable = False
+    return levels
+
+
+def white_level(brightest: float) -> int:
+    """The top of the fewest whole bits, at least 8, that hold ``brightest``."""
+    return 2 ** max(8, int(np.ceil(brightest)).bit_length()) - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """A grey or colour picture in which brighter is denser. ``np.asarray(image)`` gives its values.
+
+    Rescale, window and polarity change only ``levels``, so no full-size float array has to exist.
+    """
+
+    codes: NDArray  # uint8 or uint16, C-contiguous, (rows, columns) or (rows, columns, 3)
+    levels: NDArray[np.float64]  # the value of every possible code
+    spacing: tuple[float, float] | None = None  # mm between rows, then columns
+    black_and_white: tuple[float, float] | None = None  # given where the codes do not tell
+
+    @classmethod
+    def from_array(cls, pixels: "ArrayLike | Image") -> "Image":
+        """From any real array: grey, RGB, or either with alpha. Grey stored as RGB becomes one channel."""
+        if isinstance(pixels, Image):
+            return pixels
+        array = np.asarray(pixels)
+        if array.dtype.kind not in "buif":
+            raise FuzzysegError("an image must be an array of real numbers; use read_image for a file")
+        if array.ndim not in (2, 3) or (array.ndim == 3 and not 1 <= array.shape[2] <= 4):
+            raise FuzzysegError(f"an image must be rows x columns, with at most 4 channels last; got {array.shape}")
+        check_size(*array.shape[:2])
+        if array.ndim == 3:
+            array = _plain_channels(array)
+        array = np.ascontiguousarray(array, np.uint8 if array.dtype == bool else array.dtype.newbyteorder("="))
+        if array.dtype in (np.uint8, np.uint16):
+            return cls(array, plain_levels(array.itemsize))
+        return _quantised(array)
+
+    @classmethod
+    def from_palette(cls, indices: NDArray, colours: NDArray) -> "Image":
+        """From indices into ``colours`` (n, 3)."""
+        return cls.from_array(colours.take(indices, axis=0, mode="clip"))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.codes.shape
+
+    @property
+    def is_colour(self) -> bool:
+        return self.codes.ndim == 3
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the codes are the values."""
+        return np.array_equal(self.levels, plain_levels(self.codes.itemsize))
+
+    @property
+    def pixels(self) -> NDArray:
+        """The values: the integer codes where they are the same, else float32."""
+        return self.codes if self.is_plain else look_up(self.codes, self.levels.astype(np.float32))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray:
+        return np.array(self.pixels, dtype, copy=copy or None)
+
+    def value_range(self) -> tuple[float, float]:
+        """The darkest and brightest values that occur."""
+        used = self.levels[count_codes(self.codes) > 0]
+        return float(used.min()), float(used.max())
+
+    def full_scale(self) -> tuple[float, float]:
+        """Black and white, from the bits in use: 12-bit data in 16-bit storage has white at 4095."""
+        if self.black_and_white:
+            return self.black_and_white
+        reachable = self.levels[: white_level(self.codes.max()) + 1]
+        return float(reachable.min()), float(reachable.max())
+
+    def inverted(self, top: float) -> "Image":
+        """The negative, with ``top`` as the value that becomes 0."""
+        return replace(self, levels=top - self.levels, black_and_white=None)
+
+
+def _plain_channels(array: NDArray) -> NDArray:
+    """Lay a picture with alpha over black, and keep one channel if all are equal."""
+    if array.shape[2] in (2, 4):
+        array, alpha = array[..., :-1], array[..., -1:]
+        if alpha.min() < alpha.max():
+            laid = array * (alpha / np.float32(alpha.max()))
+            array = laid if array.dtype.kind == "f" else np.rint(laid).astype(array.dtype)
+    for part in (array[::16, ::16], array):  # a glance settles it for most colour pictures
+        if any((part[..., 0] != part[..., channel]).any() for channel in range(1, array.shape[2])):
+            return array
+    return array[..., 0]
+
+
+def _quantised(array: NDArray) -> Image:
+    """Put any other type on 65,536 levels. Whole numbers that span fewer than that stay exact."""
+    flat = array.reshape(-1).astype(np.float32, copy=False) if array.dtype == np.float16 else array.reshape(-1)
+    ends = np.array(in_parallel(lambda a, b: (flat[a:b].min(), flat[a:b].max()), flat.size, flat.size // 2))
+    low, high = float(ends.min()), float(ends.max())
+    if not max(abs(low), abs(high)) < 1e38 or not np.isfinite(ends).all():
+        count = np.count_nonzero(~(np.abs(flat) < 1e38))
+        raise FuzzysegError(f"{count} pixel values are NaN or infinite; replace them with numbers")
+    glance = flat[:: flat.size // 4096 | 1]
+    codes = np.empty(array.shape, np.uint16)
+
+    def rounding_error(origin: float, step: float) -> float:
+        out = codes.reshape(-1)
+        return max(in_parallel(lambda a, b: _round(flat[a:b], origin, step, out[a:b]), flat.size, flat.size))
+
+    origin = 0.0 if low >= 0 and high <= _TOP_CODE else low
+    whole = high - origin <= _TOP_CODE and (glance == np.rint(glance)).all() and not rounding_error(origin, 1.0)
+    if whole:
+        levels = origin + plain_levels(2)
+    else:
+        step = (high - low) / _TOP_CODE or 1.0
+        levels = low + step * plain_levels(2)
+        bulk = np.sort(glance)[[glance.size // 200, -1 - glance.size // 200]].astype(np.float64)
+        if rounding_error(low, step) and 0 < bulk[1] - bulk[0] < 1024 * step:
+            # Outliers have squeezed the picture into a few levels: give most of the levels to the bulk.
+            levels = np.sort(np.concatenate([np.linspace(low, high, 16384), np.linspace(*bulk, 49152)]))
+            codes = np.searchsorted((levels[1:] + levels[:-1]) / 2, array).astype(np.uint16)
+    if array.dtype.kind == "f" and low >= 0 and high <= 1:
+        scale = (0.0, 1.0)
+    else:
+        scale = None if whole else (min(low, 0.0), high)
+    return Image(codes, levels, black_and_white=scale)
+
+
+@kernel
+def _round(values: NDArray, origin: float, step: float, codes: NDArray) -> float:
+    """Fill ``codes``, and return the summed rounding error."""
+    error, factor = 0.0, 1 / step
+    for j in range(values.size):
+        exact = (values[j] - origin) * factor
+        nearest = np.rint(exact)
+        codes[j] = np.int32(nearest)
+        error += abs(exact - nearest)
+    return error

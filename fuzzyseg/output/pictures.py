@@ -1,0 +1,48 @@
+"""Full-size pictures of a result."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyseg.imaging.image import Image
+from fuzzyseg.imaging.lookup import look_up
+from fuzzyseg.native.kernel import kernel
+from fuzzyseg.native.threads import in_parallel
+from fuzzyseg.output.palette import PALETTE
+
+_TINT = 90  # of 256
+
+
+def displayed(image: Image) -> NDArray[np.uint8]:
+    """Eight bits for the eye: grey is stretched over the values that occur, and colour is left true."""
+    low, high = image.full_scale() if image.is_colour else image.value_range()
+    return look_up(image.codes, to_bytes(image.levels, low, high))
+
+
+def to_bytes(values: NDArray, low: float, high: float) -> NDArray[np.uint8]:
+    return ((values - low) * (255 / (high - low or 1)) + 0.5).clip(0, 255).astype(np.uint8)
+
+
+def overlay(shown: NDArray[np.uint8], labels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """A grey or RGB picture tinted with each label's colour. Label 0 stays as it is."""
+    source, out = shown.reshape(*labels.shape, -1), np.empty((*labels.shape, 3), np.uint8)
+    tints = np.full(256, _TINT)
+    tints[0] = 0
+    mixes = np.arange(256)[:, None] * (256 - tints)[:, None, None] + (PALETTE * tints[:, None])[:, None]
+    table = (mixes >> 8).astype(np.uint8)
+    in_parallel(lambda a, b: _tint(source[a:b], labels[a:b], table, out[a:b]), len(labels), out.size)
+    return out
+
+
+def cluster_picture(shown: NDArray, labels: NDArray[np.uint8], label: int) -> NDArray:
+    """The picture with everything outside one cluster black."""
+    inside = labels == label
+    return shown * (inside[..., None] if shown.ndim == 3 else inside)
+
+
+@kernel
+def _tint(shown: NDArray, labels: NDArray, table: NDArray, out: NDArray) -> None:
+    step = shown.shape[2] // 3
+    for row in range(len(labels)):
+        for j in range(labels.shape[1]):
+            for channel in range(3):
+                out[row, j, channel] = table[labels[row, j], shown[row, j, channel * step], channel]

@@ -1,0 +1,33 @@
+"""CSV that opens the same in pandas, R and Excel, and in which text stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+        return f"'{value}"
+    return value
+
+
+def csv_bytes(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    file = io.StringIO()
+    writer = csv.writer(file)
+    writer.writerow(map(_cell, columns))
+    writer.writerows(map(_cell, row) for row in rows)
+    text = file.getvalue()
+    # Excel needs the byte-order mark to see UTF-8; plain ASCII is better off without it.
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig", "backslashreplace")
+
+
+def records_csv(rows: Sequence[Mapping[str, Any]]) -> bytes:
+    """A column for each key that any row has, in the order first seen."""
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    return csv_bytes(columns, ([row.get(column) for column in columns] for row in rows))

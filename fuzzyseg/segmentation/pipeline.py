@@ -1,0 +1,170 @@
+"""From an image to its labels."""
+
+import warnings
+from dataclasses import replace
+from time import perf_counter
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fuzzyseg.clustering.distances import EUCLIDEAN
+from fuzzyseg.clustering.fitting import fit
+from fuzzyseg.clustering.merging import merged_starts
+from fuzzyseg.clustering.model import Model
+from fuzzyseg.clustering.samples import Samples
+from fuzzyseg.clustering.selection import choose_count
+from fuzzyseg.errors import FuzzysegError, FuzzysegWarning
+from fuzzyseg.imaging.denoising import Denoised, denoise
+from fuzzyseg.imaging.image import Image
+from fuzzyseg.imaging.lookup import count_codes
+from fuzzyseg.imaging.noise import add_noise
+from fuzzyseg.imaging.reading import as_region
+from fuzzyseg.imaging.values import ValueTable, tabulate
+from fuzzyseg.segmentation.relabelling import Relabelling
+from fuzzyseg.segmentation.result import Segmentation
+from fuzzyseg.settings import DEFAULT, SegmentSettings
+from fuzzyseg.timing import stage
+
+
+def segment(
+    image: Image | ArrayLike,
+    clusters: int | str = DEFAULT.clusters,
+    *,
+    fuzziness: float = DEFAULT.fuzziness,
+    distance: str = DEFAULT.distance,
+    shrinkage: float | None = DEFAULT.shrinkage,
+    init: str = DEFAULT.init,
+    seed: int = DEFAULT.seed,
+    noise: str | None = DEFAULT.noise,
+    spatial: bool = DEFAULT.spatial,
+    region: str = DEFAULT.region,
+    mask: ArrayLike | None = None,
+    max_clusters: int = DEFAULT.max_clusters,
+    max_iter: int = DEFAULT.max_iter,
+    tol: float = DEFAULT.tol,
+    population: int = DEFAULT.population,
+    generations: int = DEFAULT.generations,
+    first_generation: str = DEFAULT.first_generation,
+    alpha: float = DEFAULT.alpha,
+    beta: float = DEFAULT.beta,
+    gamma: float = DEFAULT.gamma,
+    mutation_rate: float = DEFAULT.mutation_rate,
+    mutation_strength: float = DEFAULT.mutation_strength,
+    immigration: float = DEFAULT.immigration,
+    emigration: float = DEFAULT.emigration,
+    cooperation: str = DEFAULT.cooperation,
+) -> Segmentation:
+    """Cluster a grey (rows, columns) or colour (rows, columns, 3) image by fuzzy c-means.
+
+    The keywords are the options of ``fuzzyseg segment``. ``mask`` is an array on the image's grid, and
+    only its non-zero pixels are clustered. Doubts about the fit are raised as `FuzzysegWarning`.
+
+    Examples
+    --------
+    >>> segment([[0, 1, 90], [2, 91, 92]], clusters=2).labels.tolist()
+    [[1, 1, 2], [1, 2, 2]]
+    """
+    result = run_segmentation(image, SegmentSettings.pick(locals()), mask)
+    for message in result.warnings:
+        warnings.warn(message, FuzzysegWarning, stacklevel=2)
+    return result
+
+
+def run_segmentation(
+    pixels: Image | ArrayLike, settings: SegmentSettings, mask: ArrayLike | None = None
+) -> Segmentation:
+    """`segment` for checked settings. Doubts are only listed in the result."""
+    started, timings = perf_counter(), dict[str, float]()
+    image, inside, doubts = prepare(pixels, settings, mask, timings)
+    denoised = None
+    if settings.spatial:
+        with stage(timings, "filter"):
+            denoised = denoise(image, inside)
+    with stage(timings, "tabulate"):
+        table = tabulate(denoised.image if denoised else image, inside)
+        samples = Samples.from_rows(table.rows, table.counts)
+
+    automatic, starts, tried = settings.clusters == "auto", {}, None
+    if automatic:
+        settings = replace(settings, clusters=settings.max_clusters)
+    if denoised:
+        with stage(timings, "initialise"):
+            starts = merged_starts(samples, settings, denoised.residual)
+    if automatic:
+        with stage(timings, "choose"):
+            count, tried = choose_count(samples, settings, starts)
+        settings = replace(settings, clusters=count)
+    fitted = fit(samples, settings, starts.get(settings.clusters), timings)
+
+    with stage(timings, "label"):
+        assignment = fitted.model.assign(samples)
+        row_labels = _in_order_of_brightness(assignment.labels, fitted.model, table) + 1
+        labels = table.paint(row_labels)
+        relabelling = Relabelling.learn(denoised, labels, settings.clusters) if denoised else None
+        labels = relabelling.run() if relabelling else labels
+        # Whichever is shorter: the table's rows, or the pixels.
+        from_table = not relabelling and 16 * len(row_labels) < labels.size
+        sizes = np.bincount(row_labels, table.counts, 256) if from_table else count_codes(labels)
+        sizes = sizes[1 : settings.clusters + 1].astype(np.int64)
+    doubts += fitted.warnings
+    if not sizes.all():
+        doubts.append(f"cluster {sizes.argmin() + 1} has no pixels; try fewer clusters")
+    timings["total"] = perf_counter() - started
+    return Segmentation(
+        labels=labels,
+        centers=fitted.model.centers,
+        pixels=sizes.tolist(),
+        objective=assignment.objective,
+        validity=assignment.validity,
+        counts_tried=tried,
+        spatial=_noise_found(denoised) if settings.spatial else None,
+        warnings=doubts,
+        timings=timings,
+        image=image,
+        table=table,
+        fit=fitted,
+        relabelling=relabelling,
+    )
+
+
+def prepare(
+    pixels: Image | ArrayLike, settings: SegmentSettings, mask: ArrayLike | None, timings: dict[str, float]
+) -> tuple[Image, NDArray[np.bool_] | None, list[str]]:
+    """The image with any noise added, the pixels to label, and doubts about that region."""
+    image, doubts = Image.from_array(pixels), []
+    inside = None if mask is None else as_region(np.asarray(mask), image.shape)
+    if settings.region == "breast":
+        from fuzzyseg.mammography.anatomy import breast_region
+
+        with stage(timings, "region"):
+            breast, doubts = breast_region(image)
+        inside = breast if inside is None else inside & breast
+        if not inside.any():
+            raise FuzzysegError("the mask lies outside the breast; drop the mask or the region")
+    if settings.noise:
+        with stage(timings, "noise"):
+            image = add_noise(image, settings.noise, settings.seed)
+    return image, inside, doubts
+
+
+def _in_order_of_brightness(labels: NDArray[np.uint8], model: Model, table: ValueTable) -> NDArray[np.uint8]:
+    """Give each grey value to one of the two centres around it.
+
+    With unequal variances a wide cluster also wins the far side of a narrow one, which would put
+    brighter values in a darker class.
+    """
+    if table.rows.shape[1] > 1 or model.metric.kind == EUCLIDEAN:
+        return labels
+    centers, last = model.centers[:, 0], len(model.unit_centers) - 1
+    above = centers.searchsorted(table.rows[:, 0])
+    below, above = np.maximum(above - 1, 0), np.minimum(above, last)
+    strays = np.flatnonzero((labels < below) | (labels > above))
+    if strays.size:
+        shares, each = model.memberships(table.rows[strays]), np.arange(strays.size)
+        below, above = below[strays], above[strays]
+        labels[strays] = np.where(shares[above, each] > shares[below, each], above, below)
+    return np.maximum.accumulate(labels)
+
+
+def _noise_found(denoised: Denoised | None) -> dict[str, float]:
+    return {name: getattr(denoised, name, 0.0) for name in ("noise", "impulses", "blur")}

@@ -1,0 +1,72 @@
+"""What `segment` returns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyseg.clustering.fitting import Fit
+from fuzzyseg.imaging.image import Image
+from fuzzyseg.imaging.values import ValueTable
+from fuzzyseg.segmentation.relabelling import Relabelling
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """Labels run from 1 (darkest) to c (brightest), with 0 outside the region or mask."""
+
+    labels: NDArray[np.uint8] = field(repr=False)
+    centers: NDArray[np.float64]  # (c, channels), in the image's values
+    pixels: list[int]  # in each cluster
+    objective: float
+    validity: dict[str, float | None]
+    counts_tried: list[dict[str, Any]] | None  # with clusters="auto"
+    spatial: dict[str, float] | None  # with spatial=True: the noise found and the blur used
+    warnings: list[str]
+    timings: dict[str, float]
+    image: Image = field(repr=False)  # with the noise that was asked for
+    table: ValueTable = field(repr=False)
+    fit: Fit = field(repr=False)
+    relabelling: Relabelling | None = field(repr=False)
+
+    @property
+    def iterations(self) -> int:
+        return self.fit.iterations
+
+    @property
+    def converged(self) -> bool:
+        return self.fit.converged
+
+    def memberships(self) -> NDArray[np.float32]:
+        """Each pixel's membership of each cluster, shaped (c, rows, columns); 0 outside the region."""
+        maps = np.zeros((len(self.centers), *self.labels.shape), np.float32)
+        if self.relabelling:
+            self.relabelling.run(maps)
+        else:
+            for cluster, shares in enumerate(self.fit.model.memberships(self.table.rows)):
+                maps[cluster] = self.table.paint(shares)
+        return maps
+
+    def membership_pictures(self) -> Iterator[NDArray[np.uint8]]:
+        """The same maps one at a time, on 0..255."""
+        shares = self.memberships() if self.relabelling else self.fit.model.memberships(self.table.rows)
+        for one in shares:
+            rounded = (one * 255 + 0.5).astype(np.uint8)
+            yield rounded if self.relabelling else self.table.paint(rounded)
+
+    def summary(self) -> dict[str, Any]:
+        """The numbers, as the record holds them."""
+        return {
+            "clusters": len(self.centers),
+            "centers": self.centers.tolist(),
+            "pixels": self.pixels,
+            "iterations": self.iterations,
+            "warmup_iterations": self.fit.warmup_iterations,
+            "converged": self.converged,
+            "objective": self.objective,
+            "validity": self.validity,
+            "counts_tried": self.counts_tried,
+            "spatial": self.spatial,
+        }
