@@ -7,6 +7,20 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `fuzzyseg --help` imports neither NumPy nor scikit-learn.
 _HOMES = {
+    "FCMClassifier": "classify.estimators",
+    "GranularFCMClassifier": "classify.estimators",
+    "Table": "classify.tables",
+    "compare": "segmentation.comparison",
+    "cross_validate": "classify.validation",
+    "density": "mammography.tissue",
+    "evaluate": "segmentation.scoring",
+    "find_breast": "mammography.anatomy",
+    "fit_model": "classify.saved_model",
+    "fit_scribbles": "classify.scribbles",
+    "label_image": "classify.scribbles",
+    "load_model": "classify.saved_model",
+    "masses": "mammography.findings",
+    "read_table": "classify.tables",
     "FuzzyCMeans": "clustering.estimator",
     "FuzzysegError": "errors",
     "FuzzysegWarning": "errors",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fuzzyseg.rules import Choice, Flag, Number, Settings, Shard, Text, setting
+from fuzzyseg.rules import Choice, Flag, Number, Settings, Several, Shard, Text, setting
 
 MAX_PIXELS = 250_000_000
 MAX_CLUSTERS = 255
@@ -85,6 +85,79 @@ class SegmentSettings(FitSettings):
     region: str = setting("image", Choice(("image", "breast")), "Which pixels are clustered.")
 
 
+class _NoiseOrNone(NoiseSpec):
+    def check(self, name: str, value: Any) -> str:
+        return "none" if str(value).strip().lower() in ("none", "clean") else super().check(name, value)
+
+    def __str__(self) -> str:
+        return "none|NOISE"
+
+
+@dataclass(frozen=True)
+class CompareSettings(Settings):
+    """What `compare` varies. The defaults are the first paper's, and k-means++."""
+
+    distances: tuple[str, ...] = setting(DISTANCES[:2], Several(Choice(DISTANCES)), "Distances.", "--distance")
+    inits: tuple[str, ...] = setting(INITIALISERS[:5], Several(Choice(INITIALISERS)), "Initialisers.", "--init")
+    noises: tuple[str, ...] = setting(
+        ("none", *NOISE_LEVELS), Several(_NoiseOrNone()), "Noises, each as for segment.", "--noise"
+    )
+    seeds: int = setting(5, Number(1, 10_000, whole=True), "Number of seeds, counting up from --seed.")
+
+
+_PIXEL_SIZE = Number(0.0001, 1000)
+
+
+@dataclass(frozen=True)
+class ScoreSettings(Settings):
+    """How a mask is scored."""
+
+    match: str = setting(
+        "optimal", Choice(("optimal", "none")), "Pair clusters with classes, or take labels as they are."
+    )
+    ignore: int | None = setting(None, Number(-(2**31), 2**32, whole=True), "Leave out this label of the truth.")
+    pixel_size: float | None = setting(None, _PIXEL_SIZE, "Pixel size in mm, for boundary distances.")
+
+
+@dataclass(frozen=True)
+class GranularSettings(Settings):
+    """The granular-prototype classifier."""
+
+    clusters: int | None = setting(
+        None, Number(1, MAX_CLUSTERS, whole=True), "Number of prototypes; raised to one for each class.", "-c"
+    )
+    fuzziness: float | None = setting(None, Number(1, above=True), "The exponent m, above 1.", "-m")
+    threshold: float = setting(0.9, _RATE, "Membership from which a sample is in a granule's core.")
+    core_share: float = setting(
+        0.9, _RATE, "Lower a cluster's threshold until its core has this share of its members."
+    )
+    particles: int = setting(30, Number(1, 10_000, whole=True), "Size of the swarm.")
+    max_iter: int = setting(500, Number(0, 10**6, whole=True), "Most iterations of the swarm.")
+    patience: int = setting(50, Number(1, 10**6, whole=True), "Stop after this many without a gain.")
+    seed: int = setting(0, SEED, "Seed of every random draw.")
+
+
+@dataclass(frozen=True)
+class ValidationSettings(GranularSettings):
+    """The classifier, with clusters and fuzziness chosen by cross-validation unless they are given."""
+
+    grid: str = setting("quick", Choice(("quick", "paper")), "The settings to choose from.")
+    folds: int = setting(5, Number(2, 1000, whole=True), "Number of folds.")
+
+
+@dataclass(frozen=True)
+class TableSettings(Settings):
+    """How a file becomes a table."""
+
+    target: str | None = setting(None, Text("COLUMN"), "The class column. By default, the last.")
+    ignore: tuple[str, ...] | None = setting(None, Several(Text("COLUMN")), "Columns to leave out, such as IDs.")
+    sheet: str | None = setting(None, Text("NAME"), "The sheet of a workbook that has several tables.")
+    encoding: str = setting("utf-8", Text("NAME"), "The encoding of a text file.")
+    decimal: str | None = setting(
+        None, Choice(("point", "comma")), "The decimal mark, where the table does not show it."
+    )
+
+
 @dataclass(frozen=True)
 class ReadSettings(Settings):
     """How a file becomes an image."""
@@ -92,7 +165,7 @@ class ReadSettings(Settings):
     frame: int | None = setting(None, Number(0, 10**6, whole=True), "Frame of a multi-frame file, from 0.")
     window: str = setting("file", Choice(("file", "none")), "Apply the DICOM file's window or VOI table.")
     pixel_size: float | None = setting(
-        None, Number(0.0001, 1000), "Pixel size in mm, in place of the file's own."
+        None, _PIXEL_SIZE, "Pixel size in mm, in place of the file's own."
     )
 
 

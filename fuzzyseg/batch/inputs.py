@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from fuzzyseg.errors import describe
@@ -24,10 +24,10 @@ class Input:
     name: str = ""  # where its results go below DIR, without their endings
 
 
-def stem_of(name: str) -> str:
+def stem_of(name: str, extensions: Container[str] = EXTENSIONS) -> str:
     """A name without its image extension. ``1.2.840.5`` stays whole."""
     stem, extension = os.path.splitext(name)
-    return stem if extension.lower() in EXTENSIONS else name
+    return stem if extension.lower() in extensions else name
 
 
 def find_inputs(paths: Iterable[str], results_too: bool = False) -> list[Input]:

@@ -1,14 +1,14 @@
 """One input through one command: read, compute, write, report."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from fuzzyseg.errors import FuzzysegError, NoPixelsError, describe
-from fuzzyseg.imaging.formats import HEAD, identify
+from fuzzyseg.imaging.formats import identify_file
 from fuzzyseg.output.results import Output, Record, Results, file_state, new_record, prefix
 from fuzzyseg.rules import Settings
 from fuzzyseg.settings import ReadSettings
@@ -26,7 +26,7 @@ class Product:
 
     image: "Image"
     labels: "NDArray"
-    names: Sequence[str]  # of labels 1, 2 and so on
+    names: dict[int, str]  # by label, in rising order
     numbers: dict[str, Any]  # for the record
     warnings: list[str]
     timings: dict[str, float]
@@ -107,15 +107,13 @@ class Job:
     def _run(self) -> Record:
         started, task, timings = perf_counter(), self.task, dict[str, float]()
         state = self._state()
-        if "seg" in task.save:
-            with open(self._path, "rb") as file:
-                if identify(file.read(HEAD)) != "dicom":
-                    raise FuzzysegError("a DICOM SEG needs a DICOM source; leave seg out of --save")
+        if "seg" in task.save and identify_file(self._path) != "dicom":
+            raise FuzzysegError("a DICOM SEG needs a DICOM source; leave seg out of --save")
         with stage(timings, "read"):
-            from fuzzyseg.imaging.reading import read_image, read_mask
+            from fuzzyseg.imaging.reading import read_image, read_labels
 
             image = read_image(self._path, **asdict(task.reading))
-            mask = read_mask(os.path.join(task.base, task.mask)) if task.mask else None
+            mask = read_labels(os.path.join(task.base, task.mask), role="mask") if task.mask else None
         product = task.compute(image, mask)
         timings |= {name: seconds for name, seconds in product.timings.items() if name != "total"}
         record = new_record(task.command, self.source, task.described)
@@ -137,7 +135,7 @@ class Job:
         from fuzzyseg.output.preview import preview_jpeg
 
         task, own, labels = self.task, prefix(self.task.command), product.labels
-        yield "mask", f"{task.mask_name}.png", mask_png(labels, len(product.names))
+        yield "mask", f"{task.mask_name}.png", mask_png(labels, max(product.names, default=0))
         yield "preview", f"{own}preview.jpg", preview_jpeg(product.image, labels, product.names, task.outlines)
         if "overlay" in task.save:
             yield "overlay", f"{own}overlay.png", picture_png(overlay(displayed(product.image), labels))

@@ -1,6 +1,6 @@
 """`segment` as a batch task."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -32,16 +32,17 @@ class SegmentTask(Task):
         from fuzzyseg.segmentation.pipeline import run_segmentation
 
         result = run_segmentation(image, self.settings, mask)
-        names = [f"{label}: {center_text(center)}" for label, center in enumerate(result.centers, start=1)]
+        names = {label: f"{label}: {center_text(center)}" for label, center in enumerate(result.centers, start=1)}
         return Product(
             result.image, result.labels, names, result.summary(), result.warnings, result.timings, self._extras(result)
         )
 
     def _extras(self, result: "Segmentation") -> Iterator[Output]:
+        labels = range(1, len(result.centers) + 1)
         if "memberships" in self.save:
-            yield from numbered("membership", result.membership_pictures())
+            yield from numbered("membership", labels, result.membership_pictures())
         if "clusters" in self.save:
-            yield from cluster_outputs(result.image, result.labels, len(result.centers))
+            yield from cluster_outputs(result.image, result.labels, labels)
         if "plot" in self.save:
             from fuzzyseg.output.plots import fit_plot
 
@@ -57,15 +58,15 @@ class SegmentTask(Task):
         return row
 
 
-def numbered(kind: str, pictures: "Iterator[NDArray]") -> Iterator[Output]:
+def numbered(kind: str, labels: Sequence[int], pictures: "Iterator[NDArray]") -> Iterator[Output]:
     from fuzzyseg.output.png import picture_png
 
-    for label, picture in enumerate(pictures, start=1):
+    for label, picture in zip(labels, pictures, strict=True):
         yield f"{kind}_{label}", f"{kind}_{label}.png", picture_png(picture)
 
 
-def cluster_outputs(image: "Image", labels: "NDArray", count: int) -> Iterator[Output]:
+def cluster_outputs(image: "Image", labels: "NDArray", classes: Sequence[int]) -> Iterator[Output]:
     from fuzzyseg.output.pictures import cluster_picture, displayed
 
     shown = displayed(image)
-    return numbered("cluster", (cluster_picture(shown, labels, label) for label in range(1, count + 1)))
+    return numbered("cluster", classes, (cluster_picture(shown, labels, label) for label in classes))

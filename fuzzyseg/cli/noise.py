@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from fuzzyseg.cli.options import options_of, printing_options
+from fuzzyseg.cli.options import options_of, overwrite_option, printing_options
 from fuzzyseg.cli.printing import Printer
 from fuzzyseg.cli.running import OneInput
 from fuzzyseg.errors import SettingError
 from fuzzyseg.output.files import write_named
-from fuzzyseg.settings import ReadSettings, RunSettings, SegmentSettings
+from fuzzyseg.settings import ReadSettings, SegmentSettings
 
 
 @click.command("noise", epilog="Example: fuzzyseg noise shapes.png noisy.png --noise gaussian:0.05")
@@ -17,7 +17,7 @@ from fuzzyseg.settings import ReadSettings, RunSettings, SegmentSettings
 @click.argument("output")
 @options_of(SegmentSettings, only=("noise", "seed"))
 @options_of(ReadSettings, without=("pixel_size",))
-@options_of(RunSettings, only=("overwrite",))
+@overwrite_option
 @printing_options
 def command(source: str, output: str, as_json: bool, quiet: bool, **options: Any) -> int:
     """Write a noisy copy of an image, as PNG, TIFF, PGM or PPM."""

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from fuzzyseg.rules import Choice, Flag, Settings, Several
+from fuzzyseg.settings import RunSettings
 
 Decorator = Callable[[Any], Any]
 
@@ -27,7 +28,7 @@ def options_of(settings: type[Settings], only: Container[str] | None = None, wit
         if (only is not None and item.name not in only) or item.name in without:
             continue
         rule, help, short = (item.metadata[key] for key in ("rule", "help", "short"))
-        names = [*filter(None, [short]), f"--{item.name.replace('_', '-')}"]
+        names = [*filter(None, [short]), f"--{item.name.replace('_', '-')}", item.name]
         if isinstance(rule, Flag):
             options.append(click.option(*names, is_flag=True, help=help))
         else:
@@ -54,6 +55,7 @@ printing_options = stacked(
     click.option("--json", "as_json", is_flag=True, help="Print one JSON record a line, and nothing else."),
     click.option("-q", "--quiet", is_flag=True, help="Print only warnings, errors and --json records."),
 )
+overwrite_option = options_of(RunSettings, only=("overwrite",))
 folder_option = click.option(
     "-o", "--output", "folder", default="fuzzyseg_out", metavar="DIR", show_default=True, help="Folder for results."
 )

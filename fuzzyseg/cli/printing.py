@@ -90,6 +90,10 @@ class Printer:
         elif record["status"] == "ok":
             self.lines(lines)
 
+    def data(self, content: bytes) -> None:
+        """A file's content as the result, even under ``--quiet``."""
+        click.echo(content, nl=False)
+
     def lines(self, lines: Iterable[str]) -> None:
         for line in () if self.quiet or self.as_json else lines:
             _echo(line)

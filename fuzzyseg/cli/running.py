@@ -14,7 +14,7 @@ from fuzzyseg.batch.runner import Run
 from fuzzyseg.cli.options import folder_option, options_of, printing_options, stacked
 from fuzzyseg.cli.printing import Printer, output_lines, timing_table
 from fuzzyseg.errors import SettingError, describe
-from fuzzyseg.output.results import Record, new_record
+from fuzzyseg.output.results import Output, Record, Results, file_state, new_record, owner_of
 from fuzzyseg.rules import Settings
 from fuzzyseg.settings import ReadSettings, RunSettings
 
@@ -93,6 +93,13 @@ class OneInput:
             self.record |= {"status": "failed", "error": describe(error, self.record["input"]), "outputs": {}}
         if not self.record["timings"]["total"]:
             self.stop_clock()
+
+    def publish(self, folder: str, name: str, outputs: Iterable[Output], others: list[str], overwrite: bool) -> None:
+        """Write outputs and the report as DIR/NAME_..., under the rules that batches follow."""
+        source = self.record["input"]
+        owner = owner_of(os.path.realpath(source), os.path.realpath(folder))
+        results = Results(self.record["command"], os.path.join(folder, name), os.getcwd(), owner, (source, *others), overwrite)
+        results.publish(self.record, outputs, file_state(source), self.stop_clock)
 
     def report(self, printer: Printer, lines: Callable[[Record], Iterable[str]]) -> int:
         """Print the record, and return the exit status."""

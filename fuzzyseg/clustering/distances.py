@@ -1,6 +1,6 @@
 """The four distances, each as a quadratic score that the kernels can evaluate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ class Metric:
     whiten: NDArray[np.float32]  # (c, d, d), lower triangular; (c, 0, 0) stands for the identity
     offsets: NDArray[np.float32]  # (c,)
     covariances: NDArray[np.float64]  # shaped like `whiten`; zero until first estimated
+    sharpness: float = 0.0  # above 0, a fit uses the Gaussian kernel's 1 - exp(-sharpness * score)
 
     @classmethod
     def round(cls, clusters: int, features: int = 0, kind: int = EUCLIDEAN) -> "Metric":
@@ -28,7 +29,9 @@ class Metric:
         return cls(kind, whiten, np.zeros(clusters, np.float32), np.zeros(whiten.shape))
 
     def reordered(self, order: NDArray) -> "Metric":
-        return Metric(self.kind, self.whiten[order], self.offsets[order], self.covariances[order])
+        return replace(
+            self, whiten=self.whiten[order], offsets=self.offsets[order], covariances=self.covariances[order]
+        )
 
 
 def _invert_root(covariance: NDArray, root: NDArray) -> float:

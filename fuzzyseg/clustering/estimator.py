@@ -108,7 +108,7 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
     def predict(self, X: ArrayLike) -> NDArray[np.int32]:
         """Each row's cluster of highest membership."""
         rows = self._rows(X)
-        return self.model_.assign(self.model_.samples(rows)).labels.astype(np.int32)
+        return self.model_.nearest(rows).astype(np.int32)
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         """Memberships, shaped (n_samples, n_clusters)."""

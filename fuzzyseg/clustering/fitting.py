@@ -1,6 +1,7 @@
 """The one fuzzy c-means loop."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,8 @@ from fuzzyseg.progress import steps
 from fuzzyseg.settings import DISTANCES, FitSettings
 from fuzzyseg.timing import stage
 
+_CHEAP_PASS = 200_000  # values times clusters; any grey image with 3 clusters is below it
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -25,7 +28,8 @@ class Fit:
     model: Model
     converged: bool
     objectives: NDArray[np.float64]  # before each iteration over all samples
-    warmup_iterations: int  # the cheaper ones before those
+    sketch_objectives: NDArray[np.float64]  # before each earlier one, with the same distance, on a sketch
+    warmup_iterations: int  # those on the sketch, and the Euclidean ones that start another distance
     warnings: list[str]
 
     @property
@@ -39,31 +43,37 @@ def fit(
     start: NDArray | None = None,
     timings: dict[str, float] | None = None,
     warm_up: bool = True,
+    kernel_variance: float | None = None,
 ) -> Fit:
     """Fit from the initialiser's centres, or from ``start`` (c, d) in unit coordinates.
 
     The warm-up runs Euclidean iterations, then the chosen distance's, on a sketch of the samples. It
     gives covariances a sound partition to start from, and leaves few iterations for the full table.
+    ``kernel_variance``, in the data's units, makes a Euclidean fit Gaussian-kernel FCM.
     """
     timings = {} if timings is None else timings
     with stage(timings, "initialise"):
         size = max(sketch_size(settings.clusters), len(samples) // 64)
-        sketch = samples.sketch(size) if warm_up and len(samples) > 4 * size else samples
+        is_costly = len(samples) > 4 * size and samples.values.size * settings.clusters > _CHEAP_PASS
+        sketch = samples.sketch(size) if warm_up and is_costly else samples
         start = initial_centers(samples, settings, sketch) if start is None else start
     with stage(timings, "fit"):
         centers = np.array(start, np.float32, order="C")
         metric = Metric.round(*centers.shape, kind=DISTANCES.index(settings.distance))
-        warmup = 0
+        if kernel_variance:
+            metric = replace(metric, sharpness=samples.frame.scale**2 / kernel_variance)
+        warmup, early = 0, np.empty(0)
         if warm_up and metric.kind != EUCLIDEAN:
             warmup += len(_converge(sketch, centers, Metric.round(len(centers)), settings)[0])
         if sketch is not samples:
-            warmup += len(_converge(sketch, centers, metric, settings)[0])
+            early, _ = _converge(sketch, centers, metric, settings)
         objectives, converged = _converge(samples, centers, metric, settings)
         # The slight tilt settles ties, as between pure red and pure blue, the same way every time.
         order = np.argsort(centers @ (1 + 1e-5 * np.arange(samples.features)), kind="stable")
         model = Model(centers[order], metric.reordered(order), settings.fuzziness, samples.frame)
         doubts = _doubts(model, samples, converged, settings)
-    return Fit(model, converged, objectives * model.objective_scale, warmup, doubts)
+    scale = model.objective_scale
+    return Fit(model, converged, objectives * scale, early * scale, warmup + len(early), doubts)
 
 
 def _converge(samples: Samples, centers: NDArray, metric: Metric, settings: FitSettings) -> tuple[NDArray, bool]:
@@ -74,7 +84,8 @@ def _converge(samples: Samples, centers: NDArray, metric: Metric, settings: FitS
     span = samples.frame.high - samples.frame.low
     # The least variance is that of rounding a feature's range to 8 bits.
     floor = (np.where(span > 0, np.maximum(span, 1e-12), 1) / 255) ** 2 / 12
-    data = (chunk, samples.values, samples.weights, centers, metric.whiten, metric.offsets, settings.fuzziness)
+    data: tuple[Any, ...] = (chunk, samples.values, samples.weights, centers, metric.whiten, metric.offsets)
+    data += (settings.fuzziness, metric.sharpness)
     update = (metric.kind, metric.covariances, settings.blend, floor, np.zeros((side, side)), np.empty(clusters))
     rest = (sums, *update, settings.tol * samples.spread, history)
     own = scratch(clusters)

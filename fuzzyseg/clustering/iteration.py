@@ -60,7 +60,7 @@ def _settled(shift: float, previous: float, tolerance: float) -> bool:
 @kernel
 def iterate(
     first: int, last: int, done: int, until: int, chunk: int, values: Array, weights: Array, centers: Array,
-    whiten: Array, offsets: Array, fuzziness: float, scratch: Array, rows: Array, sums: Array, kind: int,
+    whiten: Array, offsets: Array, fuzziness: float, sharpness: float, scratch: Array, rows: Array, sums: Array, kind: int,
     covariances: Array, shrinkage: float, floor: Array, root: Array, priors: Array, tolerance: float,
     history: Array,
 ) -> int:  # fmt: skip
@@ -73,8 +73,8 @@ def iterate(
         # Until there are covariances, every distance is Euclidean.
         exponential = kind == GATH_GEVA and covariances[0, 0, 0] > 0
         sweep(
-            first, last, chunk, values, weights, centers, whiten, offsets, fuzziness, exponential, scratch,
-            rows, sums,
+            first, last, chunk, values, weights, centers, whiten, offsets, fuzziness, exponential, sharpness,
+            scratch, rows, sums,
         )  # fmt: skip
         if done == until:
             return done

@@ -53,6 +53,14 @@ def _score(
             least[j] = score[j] if score[j] < least[j] else least[j]
 
 
+def _saturate(size: int, sharpness: float, scores: Array, rows: Array) -> None:
+    """Gaussian-kernel FCM's distance, ``1 - K`` with ``K = exp(-sharpness * score)``."""
+    for k in range(len(scores) + 1):
+        score = scores[k] if k < len(scores) else rows[LEAST]
+        for j in range(size):
+            score[j] = max(F(1) - exp2(F(-1.4426950408889634 * sharpness) * score[j]), _TINY)
+
+
 def _share(
     weights: Array, size: int, fuzziness: float, exponential: int, scores: Array, shares: Array,
     powers: Array, rows: Array,
@@ -111,12 +119,13 @@ def _dot(first: Array, second: Array, size: int) -> float:
 
 def sweep(
     first: int, last: int, chunk: int, values: Array, weights: Array, centers: Array, whiten: Array,
-    offsets: Array, fuzziness: float, exponential: int, scratch: Array, rows: Array, sums: Array,
+    offsets: Array, fuzziness: float, exponential: int, sharpness: float, scratch: Array, rows: Array,
+    sums: Array,
 ) -> None:  # fmt: skip
     """One iteration's sums, for each chunk and cluster, with ``v = weight * u**m`` and ``e = x - center``.
 
     The columns are v, v * score, weight * u (only if ``exponential``), v * e and, if there is room
-    for it, the lower triangle of v * e e'.
+    for it, the lower triangle of v * e e'. With a ``sharpness``, v carries the Gaussian kernel as well.
     """
     features, count = values.shape
     scores, shares, powers, pulls, arms = scratch[0], scratch[1], scratch[2], rows[SPARE], rows[OTHER]
@@ -126,14 +135,17 @@ def sweep(
         while start < stop:
             size, weight, factor = min(BLOCK, stop - start), weights[start:], rows[FACTOR]
             _score(values, start, size, centers, whiten, offsets, scores, rows)
+            if sharpness:
+                _saturate(size, sharpness, scores, rows)
             scale = _share(weight, size, fuzziness, exponential, scores, shares, powers, rows)
             for k in range(centers.shape[0]):
                 out, power, score = sums[part, k], powers[k], scores[k]
                 mass = cost = F(0)
                 for j in range(size):
-                    pulls[j] = pull = power[j] * factor[j]
-                    mass += pull
+                    pull = power[j] * factor[j]
                     cost += pull * score[j]
+                    pulls[j] = pull = pull * (F(1) - score[j]) if sharpness else pull
+                    mass += pull
                 out[MASS] += scale * mass
                 out[COST] += scale * cost
                 if exponential:

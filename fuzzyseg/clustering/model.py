@@ -85,6 +85,10 @@ class Model:
         """``rows`` (n, d) in this model's frame."""
         return Samples.from_rows(rows, weights, self.frame)
 
+    def nearest(self, rows: NDArray) -> NDArray[np.uint8]:
+        """Each row's cluster of highest membership."""
+        return self.assign(self.samples(rows)).labels
+
     def memberships(self, rows: NDArray) -> NDArray[np.float32]:
         """The partition matrix of ``rows`` (n, d), shaped (c, n)."""
         memberships = np.empty((len(self.unit_centers), len(rows)), np.float32)

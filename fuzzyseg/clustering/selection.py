@@ -13,16 +13,20 @@ from fuzzyseg.clustering.samples import Samples
 from fuzzyseg.settings import FitSettings
 
 _TRIAL_SAMPLES = 8192
+_LEAST_SHARE = 0.1  # of the index, since the noise is only an estimate
 
 
 def choose_count(
-    samples: Samples, settings: FitSettings, starts: Mapping[int, NDArray]
+    samples: Samples, settings: FitSettings, starts: Mapping[int, NDArray], noise: float = 0.0
 ) -> tuple[int, list[dict[str, Any]]]:
     """The count from 2 to ``settings.clusters`` with the least Xie-Beni index, and every count's scores.
 
-    The partition coefficient and entropy are reported but do not vote: both drift with the count.
+    The spread that a known ``noise`` (a deviation in each feature) explains is taken out of the index
+    first: no count removes it, so it would only favour few, far centres. The partition coefficient and
+    entropy are reported but do not vote, as both drift towards 2.
     """
     sketch, tried = samples.sketch(_TRIAL_SAMPLES), []
+    explained = samples.features * (noise / samples.frame.scale) ** 2
     for count in range(2, min(settings.clusters, max(2, len(sketch))) + 1):
         try:
             model = fit(sketch, replace(settings, clusters=count), starts.get(count)).model
@@ -31,5 +35,8 @@ def choose_count(
                 raise
             break
         assignment = model.assign(samples)
-        tried.append({"clusters": count, **assignment.validity, "objective": assignment.objective})
-    return min(tried, key=lambda trial: trial["xie_beni"] or np.inf)["clusters"], tried
+        score = assignment.validity["xie_beni"]
+        if score is not None:
+            score = max(score - explained / model.closest_pair()[2] ** 2, _LEAST_SHARE * score)
+        tried.append({"clusters": count, "score": score, **assignment.validity, "objective": assignment.objective})
+    return min(tried, key=lambda trial: trial["score"] or np.inf)["clusters"], tried

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyseg.imaging.filters import blur, remove_impulses
+from fuzzyseg.imaging.filters import blur, level_ground, remove_impulses
 from fuzzyseg.imaging.image import Image, plain_levels
 from fuzzyseg.imaging.lookup import look_up
 from fuzzyseg.imaging.shrink import shrink
@@ -35,6 +35,17 @@ class Denoised:
     def residual(self) -> float:
         """The noise that is left, in the image's values."""
         return self.noise * self.value_range / max(1.0, 2 * np.sqrt(np.pi) * self.blur)
+
+    def settled(self, mask: NDArray[np.bool_] | None) -> NDArray[np.bool_] | None:
+        """The pixels of ``mask`` off the edges. The blur mixes values there, and mixtures would form clusters."""
+        if not self.blur:
+            return mask
+        codes = self.image.codes.reshape(self.raw.shape)
+        step = 4 * self.residual / self.value_range * np.iinfo(codes.dtype).max
+        level = level_ground(codes, round(self.blur + 0.5), int(step) + 1)
+        level = level if mask is None else level & mask
+        total = level.size if mask is None else np.count_nonzero(mask)
+        return level if 3 * np.count_nonzero(level) > total else mask
 
 
 def denoise(image: Image, mask: NDArray[np.bool_] | None = None) -> Denoised | None:
@@ -87,14 +98,17 @@ def _median_of_each(tiles: NDArray) -> NDArray:
 
 def _impulses(tiles: NDArray) -> tuple[float, int]:
     """The share of values far from seven of their eight neighbours, and a distance that finds them."""
-    steps = np.sort(np.abs(np.diff(tiles, axis=2)).reshape(len(tiles), -1), axis=1)
-    # Even at density 0.3, the lowest third of the steps is between two sound pixels.
-    spread = steps[:, steps.shape[1] // 3] / 0.61
-    far = np.maximum(5 * spread, _LEAST_IMPULSE)[:, None, None]
+    # Impulses and clipping both give extremes, so only steps between other values show the ordinary noise.
+    sound = np.where((tiles > 0) & (tiles < TOP), tiles, np.nan)
+    steps = np.sort(np.abs(np.diff(sound, axis=2)).reshape(len(tiles), -1), axis=1)
+    counts = np.isfinite(steps).sum(axis=1)
+    spread = np.where(counts >= _TILE, steps[np.arange(len(steps)), counts // 3] / 0.61, 0)
+    typical = _median_of_each(spread[None])[0]
+    far = np.maximum(7 * np.maximum(spread, typical), _LEAST_IMPULSE)[:, None, None]
     inner, side = tiles[:, 1:-1, 1:-1], _TILE - 2
     unlike = sum(np.abs(tiles[:, r : r + side, c : c + side] - inner) > far for r in range(3) for c in range(3))
     share = float(np.mean(np.asarray(unlike) >= 7))
-    return share if share > _IMPULSE_SHARE else 0.0, int(min(_median_of_each(far[None, :, 0])[0], TOP))
+    return share if share > _IMPULSE_SHARE else 0.0, int(np.clip(4 * typical, _LEAST_IMPULSE, TOP))
 
 
 def _noise(tiles: NDArray) -> float:

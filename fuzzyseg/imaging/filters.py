@@ -39,6 +39,19 @@ def blur(picture: NDArray[np.uint16], sigma: float, dtype: type) -> NDArray:
     return out
 
 
+def level_ground(picture: NDArray, reach: int, step: int) -> NDArray[np.bool_]:
+    """Where the values ``reach`` pixels to either side differ by at most ``step``. Peaks count as level."""
+    rows, columns, channels = picture.shape
+    flat, out = picture.reshape(rows, -1), np.empty((rows, columns), np.uint8)
+
+    def task(first: int, last: int) -> None:
+        scratch = np.empty((2, flat.shape[1] + 2 * reach * channels), np.int32)
+        _level_ground(first, last, flat, channels, reach, step, scratch, out)
+
+    in_parallel(task, rows, picture.size)
+    return out.view(bool)
+
+
 def _middle(a: int, b: int, c: int) -> int:
     return max(min(a, b), min(max(a, b), c))
 
@@ -71,6 +84,29 @@ def _switching_median(
                 max(low0[j], low[j], low2[j]), _middle(mid0[j], mid[j], mid2[j]), min(high0[j], high[j], high2[j])
             )
             target[j] = median if np.uint16(max(here[j], median) - min(here[j], median)) > limit else here[j]
+
+
+@kernel
+def _level_ground(
+    first: int, last: int, picture: NDArray, channels: int, reach: int, step: int, scratch: NDArray, out: NDArray
+) -> None:
+    rows, width = picture.shape
+    left, middle, right = scratch[0], scratch[0, reach * channels :], scratch[0, 2 * reach * channels :]
+    slope = scratch[1]
+    for row in range(first, last):
+        above, here, below = picture[max(row - reach, 0)], picture[row], picture[min(row + reach, rows - 1)]
+        for j in range(width):
+            middle[j] = here[j]
+        _repeat_border(left, reach * channels, channels)
+        for j in range(width):
+            slope[j] = max(abs(right[j] - left[j]), abs(np.int32(below[j]) - np.int32(above[j])))
+        target = out[row]
+        if channels == 1:
+            for j in range(width):
+                target[j] = slope[j] <= step
+        else:
+            for j in range(width // 3):
+                target[j] = max(slope[3 * j], slope[3 * j + 1], slope[3 * j + 2]) <= step
 
 
 @kernel

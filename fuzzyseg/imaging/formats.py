@@ -28,6 +28,11 @@ def identify(head: bytes) -> str | None:
     return None
 
 
+def identify_file(path: str) -> str | None:
+    with open(path, "rb") as file:
+        return identify(file.read(HEAD))
+
+
 def is_own_output(head: bytes) -> bool:
     """Whether fuzzyseg wrote this picture as a result."""
     return OWN_MARK.encode() in head

@@ -36,33 +36,26 @@ def read_image(
     return replace(image, spacing=(settings.pixel_size,) * 2) if settings.pixel_size else image
 
 
-def read_labels(path: Path) -> NDArray:
-    """Read a mask as it is stored: a palette gives its indices, and colours keep their three channels."""
-    with _opened(path) as (file, kind):
-        image = _decode(file, kind, ReadSettings(window="none"), indices=True)
-    return image.codes if image.is_plain else image.levels[image.codes]
+def read_labels(path: Path, *, role: str | None = None) -> NDArray:
+    """Read a mask as it is stored: a palette gives its indices, and colours keep their three channels.
 
-
-def read_mask(path: Path) -> NDArray[np.bool_]:
-    """Read a region: every pixel that is not 0 or, where JPEG has blurred it, is in the brighter half."""
+    JPEG blurs labels, so it is taken only for two of them, split half way. Errors name the ``role``, if any.
+    """
     try:
-        with _opened(path) as (_, kind):
-            labels = read_labels(path)
+        with _opened(path) as (file, kind):
+            image = _decode(file, kind, ReadSettings(window="none"), indices=True)
+        labels = image.codes if image.is_plain else image.levels[image.codes]
+        return _two_labels(labels) if kind == "jpeg" else labels
     except FuzzysegError as error:
-        raise FuzzysegError(f"mask {os.fspath(path)}: {error}") from error
-    return as_region(labels > labels.max() / 2 if kind == "jpeg" else labels)
+        raise FuzzysegError(f"{role} {os.fspath(path)}: {error}" if role else str(error)) from error
 
 
-def as_region(mask: NDArray, shape: tuple[int, ...] | None = None) -> NDArray[np.bool_]:
-    """The pixels of ``mask`` that are not 0, checked against an image's ``shape`` if one is given."""
-    region = np.asarray(mask) != 0
-    region = np.ascontiguousarray(region.any(axis=2) if region.ndim == 3 else region)
-    if shape and region.shape != shape[:2]:
-        sizes = [" x ".join(map(str, size)) for size in (region.shape, shape[:2])]
-        raise FuzzysegError(f"the mask is {sizes[0]} but the image is {sizes[1]}; give a mask of the same size")
-    if not region.any():
-        raise FuzzysegError("the mask is empty: all of its pixels are 0")
-    return region
+def _two_labels(blurred: NDArray) -> NDArray:
+    grey = blurred.max(axis=2) if blurred.ndim == 3 else blurred
+    top = grey.max()
+    if 4 * np.count_nonzero((grey > 0.2 * top) & (grey < 0.8 * top)) > np.count_nonzero(grey >= 0.8 * top):
+        raise FuzzysegError("JPEG has blurred this mask's labels; save it as PNG")
+    return (grey > top / 2) * top
 
 
 @contextmanager

@@ -28,6 +28,13 @@ def shrink(image: Image, shape: tuple[int, int], every: int = 1) -> NDArray[np.f
     return out if image.is_colour else out[..., 0]
 
 
+def sampled(labels: NDArray, shape: tuple[int, ...]) -> NDArray:
+    """Labels at the middle of each cell of another grid."""
+    for axis in (0, 1):
+        labels = labels.take((2 * np.arange(shape[axis]) + 1) * labels.shape[axis] // (2 * shape[axis]), axis)
+    return labels
+
+
 @kernel
 def _average(
     first: int, last: int, codes: NDArray, levels: NDArray, row_edges: NDArray, column_edges: NDArray,

@@ -24,7 +24,7 @@ from typing import Any
 
 import numpy as np
 
-from fuzzyseg.native import cache as disk
+from fuzzyseg import user_cache
 
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_char_p)
 _loading = threading.Lock()
@@ -113,13 +113,13 @@ class Kernel:
         host = _host()
         recipe = f"{host.identity}{_fingerprint(self.function)}{kinds}"
         symbol = f"{self.function.__name__}_{hashlib.sha256(recipe.encode()).hexdigest()[:24]}"
-        code = disk.load(symbol)
+        code = user_cache.load(symbol)
         if code is None:
             logging.getLogger("fuzzyseg").info("compiling kernels; later runs load them from the cache")
             from fuzzyseg.native.compiler import compile_kernel
 
             code = compile_kernel(self.function, kinds, symbol, host.machine)
-            disk.store(symbol, code)
+            user_cache.store(symbol, code)
         return host.link(code, symbol)
 
 

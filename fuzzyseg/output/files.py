@@ -1,12 +1,14 @@
 """Files that appear whole or not at all."""
 
+import hashlib
 import json
 import os
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from fuzzyseg import user_cache
 from fuzzyseg.errors import FuzzysegError
 
 
@@ -79,9 +81,20 @@ def not_ours(path: str) -> FuzzysegError:
     )
 
 
-def write_named(path: str, data: bytes, inputs: Iterable[str], overwrite: bool) -> None:
-    """Write a file that the user named. Other content under that name is replaced only with ``overwrite``."""
+def digest(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+
+
+def write_named(path: str, data: bytes, inputs: Sequence[str], overwrite: bool) -> None:
+    """Write a file that the user named. Without ``overwrite`` it replaces only the same inputs' last result.
+
+    Such a file has no report beside it, so its receipt is kept in the user's cache.
+    """
     refuse_input(path, inputs)
-    if not overwrite and os.path.lexists(path) and read_bytes(path) != data:
-        raise not_ours(path)
+    receipt = "receipt_" + digest(repr([os.path.realpath(one) for one in (path, *inputs)]))
+    if not overwrite and os.path.lexists(path):
+        found = read_bytes(path)
+        if found is None or (found != data and checksum(found).encode() != user_cache.load(receipt)):
+            raise not_ours(path)
     write_whole(path, data)
+    user_cache.store(receipt, checksum(data).encode())

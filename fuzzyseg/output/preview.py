@@ -1,7 +1,7 @@
 """The small picture of an input beside its result."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -12,7 +12,7 @@ from PIL import ImageDraw, ImageFont, JpegImagePlugin  # noqa: F401  (registers 
 
 from fuzzyseg.imaging.formats import OWN_MARK
 from fuzzyseg.imaging.image import Image
-from fuzzyseg.imaging.shrink import shrink
+from fuzzyseg.imaging.shrink import sampled, shrink
 from fuzzyseg.output.palette import PALETTE
 from fuzzyseg.output.pictures import to_bytes
 
@@ -31,14 +31,8 @@ def thumbnail(image: Image, longest: int = _LONGEST) -> NDArray[np.uint8]:
     return np.dstack([to_bytes(small, small.min(), small.max())] * 3)
 
 
-def sampled(labels: NDArray, shape: tuple[int, ...]) -> NDArray:
-    """Labels at the middle of each cell of another grid."""
-    rows, columns = (((np.arange(new) + 0.5) * old / new).astype(np.intp) for old, new in zip(labels.shape, shape[:2], strict=True))
-    return labels.take(rows, axis=0).take(columns, axis=1)
-
-
-def preview_jpeg(image: Image, labels: NDArray[np.uint8], legend: Sequence[str], outlines: bool = False) -> bytes:
-    """``legend`` names labels 1, 2 and so on. With ``outlines``, regions are drawn as lines on the input."""
+def preview_jpeg(image: Image, labels: NDArray[np.uint8], legend: Mapping[int, str], outlines: bool = False) -> bytes:
+    """``legend`` names the labels. With ``outlines``, regions are drawn as lines on the input."""
     left = thumbnail(image)
     small = sampled(labels, left.shape)
     right = PALETTE.take(small, axis=0)
@@ -46,7 +40,7 @@ def preview_jpeg(image: Image, labels: NDArray[np.uint8], legend: Sequence[str],
         right = np.where(_edges(small)[..., None], right, left)
     height, width = small.shape
     total = max(2 * width + 3 * _GAP, _LEAST_WIDTH)
-    entries = [(PALETTE[label], text) for label, text in enumerate(legend[:_LEGEND_ENTRIES], start=1)]
+    entries = [(PALETTE[label], text) for label, text in legend.items()][:_LEGEND_ENTRIES]
     places, x, y = [], _GAP, height + 2 * _GAP
     for _, text in entries:
         length = _LINE + _lettering(text).shape[1] + 2 * _GAP

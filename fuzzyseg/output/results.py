@@ -1,6 +1,5 @@
 """One input's files in the output folder, and the report that says whose they are."""
 
-import hashlib
 import json
 import os
 from collections.abc import Callable, Container, Iterable
@@ -37,14 +36,10 @@ def prefix(command: str) -> str:
     return "" if command == "segment" else f"{command}_"
 
 
-def digest(text: str) -> str:
-    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
-
-
 def file_state(path: str) -> str:
     """Changes whenever the file does."""
     status = os.stat(path)
-    return digest(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
+    return files.digest(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
 
 
 @dataclass(frozen=True)
@@ -57,12 +52,6 @@ class Results:
     owner: tuple[str, str]  # digests of the input's absolute path, and of its path from DIR
     inputs: tuple[str, ...] = ()  # files of the run that a result might land on
     overwrite: bool = False
-
-    @classmethod
-    def of_file(cls, command: str, source: str, folder: str, name: str, inputs: Iterable[str], overwrite: bool) -> "Results":
-        """For a command with one input."""
-        owner = owner_of(os.path.realpath(source), os.path.realpath(folder))
-        return cls(command, os.path.join(folder, name), os.getcwd(), owner, (source, *inputs), overwrite)
 
     @cached_property
     def _report_end(self) -> str:
@@ -162,4 +151,4 @@ class Results:
 def owner_of(source: str, folder: str) -> tuple[str, str]:
     """The digests that stand for an input, given real paths. Paths can hold names, so none is stored."""
     shared = os.path.commonprefix([source, folder + os.sep]).rfind(os.sep)
-    return digest(source), digest(f"{folder.count(os.sep, shared)}{source[shared:]}")
+    return files.digest(source), files.digest(f"{folder.count(os.sep, shared)}{source[shared:]}")

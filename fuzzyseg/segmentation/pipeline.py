@@ -18,7 +18,7 @@ from fuzzyseg.imaging.denoising import Denoised, denoise
 from fuzzyseg.imaging.image import Image
 from fuzzyseg.imaging.lookup import count_codes
 from fuzzyseg.imaging.noise import add_noise
-from fuzzyseg.imaging.reading import as_region
+from fuzzyseg.imaging.labels import as_region
 from fuzzyseg.imaging.values import ValueTable, tabulate
 from fuzzyseg.segmentation.relabelling import Relabelling
 from fuzzyseg.segmentation.result import Segmentation
@@ -82,7 +82,11 @@ def run_segmentation(
             denoised = denoise(image, inside)
     with stage(timings, "tabulate"):
         table = tabulate(denoised.image if denoised else image, inside)
-        samples = Samples.from_rows(table.rows, table.counts)
+        samples = everything = Samples.from_rows(table.rows, table.counts)
+        settled = denoised.settled(inside) if denoised else inside
+        if denoised and settled is not inside:
+            core = tabulate(denoised.image, settled)
+            samples = Samples.from_rows(core.rows, core.counts, everything.frame)
 
     automatic, starts, tried = settings.clusters == "auto", {}, None
     if automatic:
@@ -92,15 +96,15 @@ def run_segmentation(
             starts = merged_starts(samples, settings, denoised.residual)
     if automatic:
         with stage(timings, "choose"):
-            count, tried = choose_count(samples, settings, starts)
+            count, tried = choose_count(samples, settings, starts, denoised.residual if denoised else 0.0)
         settings = replace(settings, clusters=count)
     fitted = fit(samples, settings, starts.get(settings.clusters), timings)
 
     with stage(timings, "label"):
-        assignment = fitted.model.assign(samples)
+        assignment = fitted.model.assign(everything)
         row_labels = _in_order_of_brightness(assignment.labels, fitted.model, table) + 1
         labels = table.paint(row_labels)
-        relabelling = Relabelling.learn(denoised, labels, settings.clusters) if denoised else None
+        relabelling = Relabelling.learn(denoised, labels, settled, settings.clusters) if denoised else None
         labels = relabelling.run() if relabelling else labels
         # Whichever is shorter: the table's rows, or the pixels.
         from_table = not relabelling and 16 * len(row_labels) < labels.size

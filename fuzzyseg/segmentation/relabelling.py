@@ -23,7 +23,7 @@ _CORE, _HALO = 64, 8
 _SIDE = _CORE + 2 * _HALO
 _AREA = _SIDE * _SIDE
 _MARGIN = 3 * _SIDE  # lets a neighbourhood run off either end of a tile
-_CORE_WEIGHT = 50
+_TRUSTED_WEIGHT = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,27 +31,29 @@ class Relabelling:
     """First labels, and the evidence that revises them."""
 
     first_labels: NDArray[np.uint8]  # from 1; 0 outside the mask
+    trusted: NDArray[np.uint8]  # 0 on edges, where the first labels come from mixed values
     bins: NDArray[np.uint8]  # (rows, columns, channels)
     evidence: NDArray[np.float32]  # log2 likelihoods, (clusters, channels, bins)
 
     @classmethod
-    def learn(cls, denoised: Denoised, labels: NDArray[np.uint8], clusters: int) -> "Relabelling":
+    def learn(cls, denoised: Denoised, labels: NDArray, settled: NDArray | None, clusters: int) -> "Relabelling":
+        trusted = labels if settled is None else settled.view(np.uint8)
         bin_of = (1 + np.arange(TOP + 1) * (_BINS - 2) // TOP).astype(np.uint8)
         bin_of[0] = 0
         bins = look_up(denoised.raw, bin_of)
 
         def task(first: int, last: int) -> NDArray:
             counts = np.zeros((clusters + 1, bins.shape[2], _BINS), np.int64)
-            _count_by_cluster(first, last, labels, bins, counts)
+            _count_by_cluster(labels[first:last], trusted[first:last], bins[first:last], counts)
             return counts[1:]
 
-        counts = np.sum(in_parallel(task, len(labels), bins.size), axis=0) / _CORE_WEIGHT
+        counts = np.sum(in_parallel(task, len(labels), bins.size), axis=0) / _TRUSTED_WEIGHT
         inner = np.arange(_BINS - 2)
         spread = np.exp(-0.5 * ((inner[:, None] - inner) / max(0.3, denoised.noise * _BINS / 4)) ** 2)
         counts[..., 1:-1] = counts[..., 1:-1] @ (spread / spread.sum(axis=1, keepdims=True))
         # The floor is the same for every cluster, so a value that none has seen favours none.
         shares = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1e-9) + 1e-6
-        return cls(labels, bins, np.log2(shares).astype(F))
+        return cls(labels, trusted, bins, np.log2(shares).astype(F))
 
     def run(self, memberships: NDArray[np.float32] | None = None) -> NDArray[np.uint8]:
         """The revised labels. ``memberships``, zeroed and shaped (clusters, rows, columns), is filled too."""
@@ -63,7 +65,7 @@ class Relabelling:
             planes = np.zeros((3, clusters, _AREA + 2 * _MARGIN), F)
             lines = np.zeros((3, _AREA + 2 * _MARGIN), F)
             indices = np.empty((3, max(256, _SIDE)), np.int64)
-            data = (self.first_labels, self.bins, self.evidence)
+            data = (self.first_labels, self.trusted, self.bins, self.evidence)
             _relabel(first, last, *data, planes, lines, indices, np.empty(_AREA, np.uint8), labels, maps)
 
         in_parallel(task, tiles, 20 * labels.size)
@@ -71,16 +73,13 @@ class Relabelling:
 
 
 @kernel
-def _count_by_cluster(first: int, last: int, labels: NDArray, bins: NDArray, counts: NDArray) -> None:
-    """First labels are least sure at edges, so pixels deep inside a region count for more."""
-    rows, columns = labels.shape
-    for row in range(first, last):
-        above, here, below = labels[max(row - 2, 0)], labels[row], labels[min(row + 2, rows - 1)]
-        for j in range(columns):
-            own, left, right = here[j], here[max(j - 2, 0)], here[min(j + 2, columns - 1)]
-            deep = (above[j] == own) & (below[j] == own) & (left == own) & (right == own)
+def _count_by_cluster(labels: NDArray, trusted: NDArray, bins: NDArray, counts: NDArray) -> None:
+    """Edge pixels count a little, for the sake of clusters that are all edge."""
+    for row in range(len(labels)):
+        for j in range(labels.shape[1]):
+            weight = _TRUSTED_WEIGHT if trusted[row, j] else 1
             for channel in range(bins.shape[2]):
-                counts[own, channel, bins[row, j, channel]] += 1 + deep * (_CORE_WEIGHT - 1)
+                counts[labels[row, j], channel, bins[row, j, channel]] += weight
 
 
 def _mirrored(start: int, length: int, indices: NDArray) -> None:
@@ -118,7 +117,7 @@ def _mean_field_step(active: int, planes: NDArray, lines: NDArray, tile: NDArray
 
 @kernel
 def _relabel(
-    first: int, last: int, labels: NDArray, bins: NDArray, evidence: NDArray, planes: NDArray, lines: NDArray,
+    first: int, last: int, labels: NDArray, trusted: NDArray, bins: NDArray, evidence: NDArray, planes: NDArray, lines: NDArray,
     indices: NDArray, tile: NDArray, out: NDArray, maps: NDArray,
 ) -> None:  # fmt: skip
     """Each tile works alone, on only the clusters that occur in it."""
@@ -142,10 +141,15 @@ def _relabel(
                 active += 1
         if active < 2 and not maps.size:
             continue
+        belief = lines[2]  # edge pixels start undecided
+        for i in range(_SIDE):
+            line = trusted[source_rows[i]]
+            for j in range(_SIDE):
+                belief[i * _SIDE + j] = line[np.uint64(source_columns[j])] > 0 or active == 1
         for a in range(active):
             own, share, label = planes[0, a], planes[1, a, _MARGIN:], present[a]
             for j in range(_AREA):
-                own[j], share[j] = 0, F(tile[j] == label)
+                own[j], share[j] = 0, belief[j] * F(tile[j] == label)
             for channel in range(bins.shape[2]):
                 table = evidence[label - 1, channel]
                 for i in range(_SIDE):

@@ -1,4 +1,4 @@
-"""Compiled kernels on disk."""
+"""Small files that can be lost without harm: compiled kernels, and receipts for written files."""
 
 import os
 import zlib
@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def _folders() -> Iterator[Path]:
-    """Where kernels may live, best first. The last serves containers with a read-only home."""
+    """Where they may live, best first. The last serves containers with a read-only home."""
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         yield Path(chosen, "fuzzyseg")
     else:
@@ -18,17 +18,17 @@ def _folders() -> Iterator[Path]:
         with suppress(OSError):
             shared.mkdir(mode=0o700, exist_ok=True)
             status = shared.lstat()
-            # These files are run, so nobody else may be able to write them.
+            # Kernels are run, so nobody else may be able to write them.
             if status.st_uid == os.getuid() and not status.st_mode & 0o077:
                 yield shared
 
 
-def _checksum(code: bytes) -> bytes:
-    return zlib.crc32(code).to_bytes(4)
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(4)
 
 
 def load(name: str) -> bytes | None:
-    """The stored code, unless it is missing or damaged."""
+    """The stored bytes, unless it is missing or damaged."""
     for folder in _folders():
         with suppress(OSError):
             stored = (folder / name).read_bytes()
@@ -37,13 +37,13 @@ def load(name: str) -> bytes | None:
     return None
 
 
-def store(name: str, code: bytes) -> None:
-    """Keep code for later runs, if any folder can be written."""
+def store(name: str, data: bytes) -> None:
+    """Keep bytes for later runs, if any folder can be written."""
     for folder in _folders():
         part = folder / f"{name}.{os.urandom(4).hex()}"
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            part.write_bytes(_checksum(code) + code)
+            part.write_bytes(_checksum(data) + data)
             part.replace(folder / name)
             return
         except OSError:

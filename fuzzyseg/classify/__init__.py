@@ -1,0 +1,1 @@
+"""The granular-prototype classifier, on tables and images."""

@@ -1,0 +1,64 @@
+"""From a table's columns to scaled numbers, learnt from training rows alone."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyseg.classify.tables import Table
+from fuzzyseg.errors import FuzzysegError
+
+_MOST_CATEGORIES = 64
+
+
+def mean_and_scale(values: NDArray) -> tuple[NDArray, NDArray]:
+    """Along the first axis. A constant feature has scale 1, whatever rounding makes of its deviation."""
+    mean, deviation = values.mean(axis=0), values.std(axis=0)
+    return mean, np.where(deviation > 1e-12 * np.abs(mean), deviation, 1.0)
+
+
+@dataclass(frozen=True)
+class Column:
+    """A number, filled and standardised; or, with ``categories``, a 0 or 1 for each of them."""
+
+    name: str
+    fill: float = 0.0
+    mean: float = 0.0
+    scale: float = 1.0
+    categories: list[str] | None = None
+
+    @classmethod
+    def learn(cls, name: str, values: NDArray) -> "Column | None":
+        """None for a column with nothing to learn from."""
+        if values.dtype == object:
+            # A value seen once tells nothing of another row, and may be someone's name.
+            counts = Counter(values).most_common(_MOST_CATEGORIES)
+            common = [text for text, count in counts if text and count > 1]
+            return cls(name, categories=common) if common else None
+        known = values[~np.isnan(values)]
+        if not known.size:
+            return None
+        fill = float(np.median(known))
+        return cls(name, fill, *map(float, mean_and_scale(np.where(np.isnan(values), fill, values))))
+
+    @property
+    def width(self) -> int:
+        return 1 if self.categories is None else len(self.categories)
+
+    def encode(self, values: NDArray) -> NDArray:
+        if self.categories is None:
+            return (np.where(np.isnan(values), self.fill, values)[:, None] - self.mean) / self.scale
+        places = {text: place for place, text in enumerate(self.categories)}
+        return np.array([places.get(text, -1) for text in values])[:, None] == np.arange(self.width)
+
+
+def learn_columns(table: Table) -> list[Column]:
+    columns = [column for name, values in table.features.items() if (column := Column.learn(name, values))]
+    if not columns:
+        raise FuzzysegError("no column has numbers or repeated categories to learn from")
+    return columns
+
+
+def encode(columns: list[Column], features: dict[str, NDArray]) -> NDArray[np.float64]:
+    return np.hstack([column.encode(features[column.name]) for column in columns], dtype=np.float64)

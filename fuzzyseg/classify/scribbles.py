@@ -1,0 +1,93 @@
+"""Learning pixel classes from a partly painted mask, and labelling other images with them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fuzzyseg.classify.saved_model import SavedModel, fit_model
+from fuzzyseg.classify.tables import Table
+from fuzzyseg.errors import FuzzysegError
+from fuzzyseg.imaging.denoising import denoise
+from fuzzyseg.imaging.image import Image
+from fuzzyseg.imaging.labels import as_region, class_codes
+from fuzzyseg.imaging.lookup import look_up
+from fuzzyseg.imaging.values import ValueTable, tabulate
+from fuzzyseg.segmentation.pipeline import prepare
+from fuzzyseg.segmentation.relabelling import Relabelling
+from fuzzyseg.settings import DEFAULT, MAX_CLUSTERS, SegmentSettings
+from fuzzyseg.timing import stage
+
+_PIXELS_A_CLASS = 4000
+
+
+def _features(values: NDArray) -> dict[str, NDArray]:
+    names = ["value"] if values.shape[1] == 1 else ["red", "green", "blue"]
+    return dict(zip(names, values.T.astype(np.float64), strict=True))
+
+
+def fit_scribbles(image: Image | ArrayLike, scribbles: ArrayLike, **options: Any) -> SavedModel:
+    """Learn from the values of the painted pixels; 0 or black is unlabelled. ``options`` are `fit_model`'s.
+
+    Labels up to 255 are kept as they are. Colours and larger labels become 1, 2 and so on, in order.
+    """
+    image, marks = Image.from_array(image), np.asarray(scribbles)
+    painted = np.flatnonzero(as_region(marks, image.shape))
+    names, labels = np.unique(class_codes(marks).reshape(-1)[painted], return_inverse=True)
+    if not 2 <= len(names) <= MAX_CLUSTERS:
+        raise FuzzysegError(f"the scribbles have {len(names)} labels; paint 2 to {MAX_CLUSTERS}, with a hard-edged brush")
+    if marks.ndim == 3 or not np.isin(names, np.arange(1, MAX_CLUSTERS + 1)).all():
+        names = np.arange(1, len(names) + 1)
+    members = (np.flatnonzero(labels == label) for label in range(len(names)))
+    some = np.concatenate([own[:: len(own) // _PIXELS_A_CLASS + 1] for own in members])
+    values = image.levels[image.codes.reshape(image.shape[0] * image.shape[1], -1)[painted[some]]]
+    table = Table(_features(values), some, "label", [str(int(name)) for name in names], labels[some])
+    return replace(fit_model(table, **options), full_scale=image.full_scale())
+
+
+@dataclass(frozen=True, eq=False)
+class Labelling:
+    """An image under a model. Labels are the scribbles' own, and 0 outside the region or mask."""
+
+    labels: NDArray[np.uint8]
+    classes: list[int]
+    warnings: list[str]
+    timings: dict[str, float]
+    image: Image
+    table: ValueTable
+    shares: NDArray[np.float64]  # of each class, for each row of the table
+
+
+def label_image(
+    image: Image | ArrayLike,
+    model: SavedModel,
+    *,
+    spatial: bool = DEFAULT.spatial,
+    region: str = DEFAULT.region,
+    mask: ArrayLike | None = None,
+    noise: str | None = DEFAULT.noise,
+    seed: int = DEFAULT.seed,
+) -> Labelling:
+    """Label every pixel with a model from `fit_scribbles`. The keywords are those of `segment`."""
+    settings, timings = SegmentSettings.pick(locals()), dict[str, float]()
+    if model.full_scale is None:
+        raise FuzzysegError("the model was fitted on a table; fit one on an image with classify fit --labels")
+    image, inside, doubts = prepare(image, settings, mask, timings)
+    if len(model.columns) == 1 and image.is_colour:
+        raise FuzzysegError("the model was fitted on a grey image, and this one is in colour")
+    with stage(timings, "label"):
+        denoised = denoise(image, inside) if spatial else None
+        table = tabulate(denoised.image if denoised else image, inside)
+        values = np.broadcast_to(table.rows, (len(table.rows), len(model.columns))).astype(np.float64)
+        (black, white), (known_black, known_white) = image.full_scale(), model.full_scale
+        # A dark image can seem one bit shallower than it is, so only a larger difference is one of depth.
+        if not 0.45 < (white - black) / (known_white - known_black or 1) < 2.2:
+            values = known_black + (values - black) * ((known_white - known_black) / (white - black or 1))
+            doubts.append(f"white is {white:g} here and {known_white:g} in the model, so the values were rescaled")
+        shares, classes = model.probabilities(_features(values)), [int(name) for name in model.classes]
+        labels = table.paint((shares.argmax(axis=1) + 1).astype(np.uint8))
+        if denoised:
+            labels = Relabelling.learn(denoised, labels, denoised.settled(inside), len(classes)).run()
+        labels = look_up(labels, np.array([0, *classes], np.uint8))
+    return Labelling(labels, classes, doubts, timings, image, table, shares)

@@ -1,0 +1,57 @@
+"""fuzzyseg compare"""
+
+import os
+from typing import Any
+
+import click
+
+from fuzzyseg.batch.inputs import stem_of
+from fuzzyseg.cli.options import folder_option, mask_option, options_of, overwrite_option, printing_options
+from fuzzyseg.cli.printing import Printer, table
+from fuzzyseg.cli.running import OneInput
+from fuzzyseg.output.results import Record
+from fuzzyseg.output.spreadsheet import records_csv
+from fuzzyseg.settings import CompareSettings, ReadSettings, SegmentSettings
+
+_VARIED = ("distance", "init", "noise")
+
+
+@click.command("compare", epilog="Example: fuzzyseg compare shapes.png --truth shapes_truth.png --seeds 10")
+@click.argument("source", metavar="INPUT")
+@click.option("--truth", metavar="FILE", help="A mask to score against.")
+@options_of(CompareSettings)
+@click.option("-c", "--clusters", metavar="N|auto", help="Number of clusters. By default the truth's, or 3.")
+@options_of(SegmentSettings, without=(*_VARIED, "clusters"))
+@mask_option("Cluster only the pixels that are not 0 in this image.")
+@options_of(ReadSettings, without=("pixel_size",))
+@folder_option
+@overwrite_option
+@printing_options
+def command(source: str, truth: str | None, mask: str | None, folder: str, **options: Any) -> int:
+    """Run distances x initialisers x noises over seeds, into a CSV and a grid of pictures."""
+    given = options.pop("clusters")
+    fit = vars(SegmentSettings.pick(options | ({"clusters": given} if given else {})))
+    settings = {name: value for name, value in fit.items() if name not in _VARIED} | vars(CompareSettings.pick(options))
+    settings["clusters"] = fit["clusters"] if given else None
+    reading, printer = vars(ReadSettings.pick(options)), Printer(options["as_json"], options["quiet"])
+    work = OneInput("compare", source, settings | reading | {"truth": truth, "mask": mask})
+    with work.attempt() as record:
+        from fuzzyseg.imaging.reading import read_image, read_labels
+        from fuzzyseg.output.plots import comparison_grid
+        from fuzzyseg.segmentation.comparison import compare
+
+        image = read_image(source, **reading)
+        known, inside = (read_labels(path, role=role) if path else None for path, role in ((truth, "truth"), (mask, "mask")))
+        result = compare(image, known, mask=inside, **settings)
+        record["results"] = result.rows
+        if flagged := sum(row["flagged"] for row in result.rows):
+            record["warnings"] = [f"{flagged} fits did not converge or have coinciding centres; see the flagged column"]
+        outputs = [("table", "compare.csv", records_csv(result.rows)), ("grid", "compare.png", comparison_grid(result))]
+        work.publish(folder, stem_of(os.path.basename(source)), outputs, [*filter(None, (truth, mask))], options["overwrite"])
+    return work.report(printer, _results)
+
+
+def _results(record: Record) -> list[str]:
+    names = ["noise", "distance", "init", "accuracy", "accuracy_std", "agreement", "objective", "iterations", "seconds"]
+    names = [name for name in names if record["results"][0][name] is not None]
+    return table(names, ([row[name] for name in names] for row in record["results"]))
