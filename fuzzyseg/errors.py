@@ -1,5 +1,8 @@
 """The one family of errors. Each message is a line: the cause, then the remedy."""
 
+import warnings
+from collections.abc import Iterable
+
 
 class FuzzysegError(ValueError):
     """An input that cannot be processed."""
@@ -15,6 +18,12 @@ class NoPixelsError(FuzzysegError):
 
 class FuzzysegWarning(UserWarning):
     """A result that deserves a look, such as a fit that has not converged."""
+
+
+def warn_of(doubts: Iterable[str]) -> None:
+    """Tell the caller of a public function about its result's doubts."""
+    for message in doubts:
+        warnings.warn(message, FuzzysegWarning, stacklevel=3)
 
 
 def describe(error: BaseException, subject: str | None = None) -> str:

@@ -91,6 +91,20 @@ class Shard:
         return "I/N"
 
 
+class Point:
+    """``ROW,COL``, or a pair."""
+
+    def check(self, name: str, value: Any) -> tuple[int, int]:
+        parts = value.strip("()[] ").split(",") if isinstance(value, str) else value
+        if not isinstance(parts, Iterable) or len(parts := list(parts)) != 2:
+            raise SettingError(f"{name} must be ROW,COL; got {value!r}")
+        row, column = (round(Number(0, 10**9).check(f"each part of {name}", part)) for part in parts)
+        return row, column
+
+    def __str__(self) -> str:
+        return "ROW,COL"
+
+
 @dataclass(frozen=True)
 class Text:
     """Any text."""
@@ -123,6 +137,12 @@ class Several:
 def setting(default: Any, rule: Any, help: str, short: str | None = None) -> Any:
     """A dataclass field with the rule that checks it. A default of None makes None allowed."""
     return field(default=default, metadata={"rule": rule, "help": help, "short": short})
+
+
+def like(other: Any, name: str) -> Any:
+    """A field with the default, rule and help of another settings class's."""
+    original = other.__dataclass_fields__[name]
+    return field(default=original.default, metadata=original.metadata)
 
 
 @dataclass(frozen=True)

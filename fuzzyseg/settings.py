@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fuzzyseg.rules import Choice, Flag, Number, Settings, Several, Shard, Text, setting
+from fuzzyseg.rules import Choice, Flag, Number, Point, Settings, Several, Shard, Text, like, setting
 
 MAX_PIXELS = 250_000_000
 MAX_CLUSTERS = 255
@@ -85,6 +85,26 @@ class SegmentSettings(FitSettings):
     region: str = setting("image", Choice(("image", "breast")), "Which pixels are clustered.")
 
 
+@dataclass(frozen=True)
+class DensitySettings(Settings):
+    """Breast and muscle."""
+
+    muscle: str = setting("auto", Choice(("auto", "none")), "Look for the pectoral muscle, or assume none.")
+
+
+@dataclass(frozen=True)
+class MassSettings(DensitySettings):
+    """Finding and outlining masses."""
+
+    top: int = setting(3, Number(1, 100, whole=True), "Number of candidates.")
+    at: tuple[int, int] | None = setting(None, Point(), "Outline the mass at this pixel instead of searching.")
+    distance: str = like(FitSettings, "distance")
+    init: str = like(FitSettings, "init")
+    fuzziness: float = like(FitSettings, "fuzziness")
+    shrinkage: float | None = like(FitSettings, "shrinkage")
+    seed: int = like(FitSettings, "seed")
+
+
 class _NoiseOrNone(NoiseSpec):
     def check(self, name: str, value: Any) -> str:
         return "none" if str(value).strip().lower() in ("none", "clean") else super().check(name, value)
@@ -134,7 +154,7 @@ class GranularSettings(Settings):
     particles: int = setting(30, Number(1, 10_000, whole=True), "Size of the swarm.")
     max_iter: int = setting(500, Number(0, 10**6, whole=True), "Most iterations of the swarm.")
     patience: int = setting(50, Number(1, 10**6, whole=True), "Stop after this many without a gain.")
-    seed: int = setting(0, SEED, "Seed of every random draw.")
+    seed: int = like(FitSettings, "seed")
 
 
 @dataclass(frozen=True)

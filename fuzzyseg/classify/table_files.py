@@ -3,6 +3,8 @@
 import csv
 import io
 import os
+import re
+import unicodedata
 import warnings
 import zipfile
 from collections import Counter
@@ -14,12 +16,15 @@ from fuzzyseg.errors import FuzzysegError, SettingError
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 100_000_000
 _SEPARATORS = "\t;|,"  # on a tie the first wins, since decimal commas can pass for separators
+_TOTALS = ("total", "totals", "grand total", "sum", "average")
+_STARTS_A_NUMBER = re.compile(r"[\s+\-.,$\u20ac\u00a3\u2212]*\d")
+MISSING = frozenset({"", "na", "n/a", "n.a.", "nan", "null", "?", "#n/a", "<na>", "\\n"})
 Row = tuple[int, list[str]]  # its line in the file, and its cells
 
 
 def key(text: str) -> str:
     """What names, categories and classes are matched by."""
-    return " ".join(text.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,16 +128,34 @@ def _filled(cells: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
+def _is_footer(cells: list[str], above: list[Row], width: int) -> bool:
+    place, first = next((place, cell) for place, cell in enumerate(cells) if cell.strip())
+    if any(first in earlier[place : place + 1] for _, earlier in above):
+        return False
+    is_note = width > 2 and _filled(cells) == 1 and not _STARTS_A_NUMBER.match(first)
+    return is_note or key(first).rstrip(":") in _TOTALS
+
+
+def _is_units(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a row has no number, and something like a unit, wherever the rows below have numbers."""
+    columns = zip(cells, *below, strict=False)
+    over_numbers = [cell for cell, *rest in columns if all(map(_STARTS_A_NUMBER.match, rest))]
+    # With a single number column, a word may be just a bad cell; then the rest of the row must be empty.
+    has_unit = any(key(cell) not in MISSING for cell in over_numbers) and (len(over_numbers) > 1 or _filled(cells) == 1)
+    return has_unit and not any(map(_STARTS_A_NUMBER.match, over_numbers))
+
+
 def _under_header(rows: list[Row], separator: str | None) -> Cells:
     # A title fills fewer cells than the table's rows do. The header may leave one out: that of an index.
     counts = [_filled(cells) for _, cells in rows[:200]]
     width = sorted(counts)[len(counts) * 3 // 4]
     start = next(index for index, count in enumerate(counts) if count >= width - (width > 2))
     header, body, notes = [cell.strip() for cell in rows[start][1]], rows[start + 1 :], []
-    if width > 2:
-        while body and _filled(body[-1][1]) == 1 and any(letter.isalpha() for letter in "".join(body[-1][1])):
-            notes.append(f"line {body.pop()[0]} has one cell and is taken for a note")
     body = [(line, cells) for line, cells in body if cells != rows[start][1]]
+    while body and _is_footer(body[-1][1], body[:-1][-20:], width):
+        notes.append(f"line {body.pop()[0]} is taken for a note or a total, and left out")
+    if len(body) > 2 and _is_units(body[0][1], [cells for _, cells in body[1:20]]):
+        notes.append(f"line {body.pop(0)[0]} is taken for the columns' units, and left out")
     if not body:
         raise FuzzysegError("the table has a header but no rows")
     if all(len(cells) == len(header) + 1 and cells[-1].strip() for _, cells in body):

@@ -7,10 +7,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyseg.classify.table_files import key
+from fuzzyseg.classify.table_files import MISSING, key
 from fuzzyseg.errors import FuzzysegError
 
-MISSING = frozenset({"", "na", "n/a", "n.a.", "nan", "null", "?", "#n/a", "<na>", "\\n"})
 _NO_NUMBER = MISSING | {"-", "--", "\u2013", "\u2014", ".", "none", "missing"}  # each could be a category
 _DECORATION = str.maketrans("\u2212", "-", "$\u20ac\u00a3\u00a5%")
 

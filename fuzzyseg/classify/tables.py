@@ -8,8 +8,8 @@ from itertools import compress, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyseg.classify.table_files import Cells, key, read_cells
-from fuzzyseg.classify.table_values import MISSING, as_number, categories, class_names, decimal_mark, numbers
+from fuzzyseg.classify.table_files import MISSING, Cells, key, read_cells
+from fuzzyseg.classify.table_values import as_number, categories, class_names, decimal_mark, numbers
 from fuzzyseg.errors import FuzzysegError
 from fuzzyseg.settings import MAX_CLUSTERS, TableSettings
 
@@ -43,7 +43,8 @@ class Table:
         if len(self.classes) < 2:
             found = f"only one class, {self.classes[0]!r}" if self.classes else "no classes"
             raise FuzzysegError(f"column {self.target!r} has {found}; at least two are needed, so check --target")
-        if len(self.classes) > MAX_CLUSTERS or len(self.classes) > max(10, len(self.labels) // 2):
+        is_measurement = any((as_number(name, ".") or 0) % 1 for name in self.classes[:MAX_CLUSTERS])
+        if len(self.classes) > (12 if is_measurement else min(MAX_CLUSTERS, max(12, len(self.labels) // 2))):
             raise FuzzysegError(
                 f"column {self.target!r} has {len(self.classes)} different values, too many for classes; "
                 "name the class column with --target"

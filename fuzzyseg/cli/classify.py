@@ -84,16 +84,18 @@ def fit(source: str, output: str, labels: str | None, as_json: bool, quiet: bool
             from fuzzyseg.classify.scribbles import fit_scribbles
             from fuzzyseg.imaging.reading import read_image, read_labels
 
+            record["target"] = labels
             model = fit_scribbles(read_image(source, **reading), read_labels(labels, role="scribbles"), **settings)
         elif identify_file(source):
             raise FuzzysegError("this is an image; give its painted mask with --labels")
         else:
             data = read_table(source, **reading)
-            model, record["warnings"] = fit_model(data, **settings), data.warnings
+            model = fit_model(data, **settings)
+            record |= {"warnings": data.warnings, "target": data.target}
         model.save(output, options["overwrite"], inputs)
         record |= {"classes": model.classes, "training_accuracy": model.training_accuracy, "outputs": {"model": output}}
         record |= {"clusters": len(model.prototypes.centers), "fuzziness": model.prototypes.fuzziness}
-    line = "{input}: {clusters} prototypes, fuzziness {fuzziness}, training accuracy {training_accuracy:.3f}"
+    line = "{input}: {clusters} prototypes for {target!r}, fuzziness {fuzziness}, training accuracy {training_accuracy:.3f}"
     return work.report(printer, lambda record: [line.format_map(record)])
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fuzzyseg.imaging.filters import blur, level_ground, remove_impulses
 from fuzzyseg.imaging.image import Image, plain_levels
 from fuzzyseg.imaging.lookup import look_up
-from fuzzyseg.imaging.shrink import shrink
+from fuzzyseg.imaging.resize import shrink
 
 TOP = 65535
 _TILE = 12

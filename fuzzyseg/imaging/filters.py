@@ -1,4 +1,4 @@
-"""Filters on uint16 pictures shaped (rows, columns, channels). Edges repeat the border pixel."""
+"""Filters on pictures shaped (rows, columns, channels). Edges repeat the border pixel."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,21 +22,26 @@ def remove_impulses(picture: NDArray[np.uint16], threshold: int) -> NDArray[np.u
     return out
 
 
-def blur(picture: NDArray[np.uint16], sigma: float, dtype: type) -> NDArray:
-    """A Gaussian blur, rounded to the whole range of ``dtype``: uint8 or uint16."""
+def blur(picture: NDArray, sigma: float, dtype: type) -> NDArray:
+    """A Gaussian blur. An integer ``dtype`` takes uint16's whole range to its own."""
     rows, _, channels = picture.shape
     radius = int(np.ceil(2.5 * sigma))
     taps = np.exp(-0.5 * (np.arange(-radius, radius + 1) / max(sigma, 1e-3)) ** 2)
     taps = (taps / taps.sum()).astype(F)
     flat, out = picture.reshape(rows, -1), np.empty(picture.shape, dtype)
-    gain = np.iinfo(dtype).max / 65535
+    scaling = (1.0, 0.0) if dtype is F else (np.iinfo(dtype).max / 65535, 0.49)
 
     def task(first: int, last: int) -> None:
         scratch = np.empty((2, flat.shape[1] + 2 * radius * channels), F)
-        _blur(first, last, flat, channels, taps, gain, scratch, out.reshape(rows, -1))
+        _blur(first, last, flat, channels, taps, *scaling, scratch, out.reshape(rows, -1))
 
-    in_parallel(task, rows, picture.size * len(taps) // 4)
+    in_parallel(task, rows, picture.size * len(taps) // 8)
     return out
+
+
+def gaussian(plane: NDArray, sigma: float) -> NDArray[np.float32]:
+    """A Gaussian blur of any two-dimensional array."""
+    return blur(np.ascontiguousarray(plane, F)[..., None], sigma, F)[..., 0]
 
 
 def level_ground(picture: NDArray, reach: int, step: int) -> NDArray[np.bool_]:
@@ -111,7 +116,7 @@ def _level_ground(
 
 @kernel
 def _blur(
-    first: int, last: int, picture: NDArray, channels: int, taps: NDArray, gain: float, scratch: NDArray,
+    first: int, last: int, picture: NDArray, channels: int, taps: NDArray, gain: float, rounding: float, scratch: NDArray,
     out: NDArray,
 ) -> None:  # fmt: skip
     rows, width = picture.shape
@@ -126,7 +131,7 @@ def _blur(
         for t in range(taps.size):
             shifted, tap = scratch[0, t * channels :], taps[t] * F(gain)
             for j in range(width):
-                across[j] = (F(0.49) if t == 0 else across[j]) + tap * shifted[j]
+                across[j] = (F(rounding) if t == 0 else across[j]) + tap * shifted[j]
         target = out[row]
         for j in range(width):
-            target[j] = np.int32(across[j])
+            target[j] = across[j]

@@ -11,7 +11,7 @@ from fuzzyseg.errors import FuzzysegError
 from fuzzyseg.imaging.lookup import count_codes, look_up
 from fuzzyseg.native.kernel import kernel
 from fuzzyseg.native.threads import in_parallel
-from fuzzyseg.settings import MAX_PIXELS
+from fuzzyseg.settings import MAX_PIXELS, ReadSettings
 
 _TOP_CODE = 65535
 
@@ -105,6 +105,11 @@ class Image:
             return self.black_and_white
         reachable = self.levels[: white_level(self.codes.max()) + 1]
         return float(reachable.min()), float(reachable.max())
+
+    def with_pixel_size(self, size: float | None) -> "Image":
+        """The image with square pixels of ``size`` mm, or as it is for None."""
+        side = ReadSettings(pixel_size=size).pixel_size
+        return replace(self, spacing=(side, side)) if side else self
 
     def inverted(self, top: float) -> "Image":
         """The negative, with ``top`` as the value that becomes 0."""

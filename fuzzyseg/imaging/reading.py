@@ -4,7 +4,6 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
@@ -33,7 +32,7 @@ def read_image(
     settings = ReadSettings(frame, window, pixel_size)
     with _opened(path) as (file, kind):
         image = _decode(file, kind, settings, indices=False)
-    return replace(image, spacing=(settings.pixel_size,) * 2) if settings.pixel_size else image
+    return image.with_pixel_size(pixel_size)
 
 
 def read_labels(path: Path, *, role: str | None = None) -> NDArray:

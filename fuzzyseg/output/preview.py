@@ -12,7 +12,7 @@ from PIL import ImageDraw, ImageFont, JpegImagePlugin  # noqa: F401  (registers 
 
 from fuzzyseg.imaging.formats import OWN_MARK
 from fuzzyseg.imaging.image import Image
-from fuzzyseg.imaging.shrink import sampled, shrink
+from fuzzyseg.imaging.resize import sampled, shrink
 from fuzzyseg.output.palette import PALETTE
 from fuzzyseg.output.pictures import to_bytes
 

@@ -1,6 +1,5 @@
 """From an image to its labels."""
 
-import warnings
 from dataclasses import replace
 from time import perf_counter
 
@@ -13,7 +12,7 @@ from fuzzyseg.clustering.merging import merged_starts
 from fuzzyseg.clustering.model import Model
 from fuzzyseg.clustering.samples import Samples
 from fuzzyseg.clustering.selection import choose_count
-from fuzzyseg.errors import FuzzysegError, FuzzysegWarning
+from fuzzyseg.errors import FuzzysegError, warn_of
 from fuzzyseg.imaging.denoising import Denoised, denoise
 from fuzzyseg.imaging.image import Image
 from fuzzyseg.imaging.lookup import count_codes
@@ -65,8 +64,7 @@ def segment(
     [[1, 1, 2], [1, 2, 2]]
     """
     result = run_segmentation(image, SegmentSettings.pick(locals()), mask)
-    for message in result.warnings:
-        warnings.warn(message, FuzzysegWarning, stacklevel=2)
+    warn_of(result.warnings)
     return result
 
 

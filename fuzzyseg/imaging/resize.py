@@ -1,4 +1,4 @@
-"""Reducing an image by averaging, straight from its codes."""
+"""Changing an image's size. Each operation commutes with mirroring."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,6 +6,46 @@ from numpy.typing import NDArray
 from fuzzyseg.imaging.image import Image
 from fuzzyseg.native.kernel import kernel
 from fuzzyseg.native.threads import in_parallel
+
+
+def _between(old: int, new: int) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float32]]:
+    """For each new cell, the old cells on either side of its middle, and the share of the second."""
+    places = ((np.arange(new) + 0.5) * (old / new) - 0.5).clip(0, old - 1)
+    before = places.astype(np.int64)
+    return before, np.minimum(before + 1, old - 1), (places - before).astype(np.float32)
+
+
+def stretched(plane: NDArray[np.float32], shape: tuple[int, int]) -> NDArray[np.float32]:
+    """A plane on a finer grid, linear in between its cells."""
+    for axis in (1, 0):
+        if plane.shape[axis] != shape[axis]:
+            before, after, share = _between(plane.shape[axis], shape[axis])
+            first, second = plane.take(before, axis), plane.take(after, axis)
+            plane = first + share.reshape(-1, *[1] * (plane.ndim - axis - 1)) * (second - first)
+    return plane
+
+
+def resized(image: Image, shape: tuple[int, int]) -> NDArray[np.float32]:
+    """The values on any other grid."""
+    return stretched(shrink(image, (min(shape[0], image.shape[0]), min(shape[1], image.shape[1]))), shape)
+
+
+def enlarged(field: NDArray[np.float32], shape: tuple[int, int], level: float) -> NDArray[np.bool_]:
+    """Where a field, made linear in between its cells, is above ``level`` on another grid."""
+    wide, out = np.ascontiguousarray(stretched(field, (len(field), shape[1]))), np.empty(shape, np.uint8)
+    rows = _between(len(field), shape[0])
+    in_parallel(lambda a, b: _above(a, b, wide, *rows, float(level), out), shape[0], out.size // 8)
+    return out.view(bool)
+
+
+@kernel
+def _above(
+    first: int, last: int, wide: NDArray, before: NDArray, after: NDArray, shares: NDArray, level: float, out: NDArray
+) -> None:
+    for row in range(first, last):
+        upper, lower, share, target = wide[before[row]], wide[after[row]], shares[row], out[row]
+        for j in range(target.size):
+            target[j] = upper[j] + share * (lower[j] - upper[j]) > np.float32(level)
 
 
 def _edges(length: int, parts: int) -> NDArray[np.int64]:

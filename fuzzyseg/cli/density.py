@@ -1,0 +1,36 @@
+"""fuzzyseg density"""
+
+from typing import Any
+
+import click
+
+from fuzzyseg.batch.mammography_tasks import SAVES, DensityTask
+from fuzzyseg.cli.options import mask_option, options_of, save_option
+from fuzzyseg.cli.printing import table
+from fuzzyseg.cli.running import batch_options, run_task
+from fuzzyseg.output.results import Record
+from fuzzyseg.settings import DensitySettings
+
+
+@click.command("density", epilog="Example: fuzzyseg density study/ -o results")
+@options_of(DensitySettings)
+@mask_option("A corrected breast mask, or a corrected tissue mask.")
+@save_option(SAVES)
+@batch_options
+def command(**options: Any) -> int:
+    """Find the breast, muscle and dense tissue, and give percent density.
+
+    INPUT is an image, a folder, or - for a list of paths on stdin.
+    """
+    return run_task(DensityTask, DensitySettings.pick(options), options, _headline, _areas)
+
+
+def _headline(record: Record) -> str:
+    if record["percent_density"] is None:
+        return f"density doubtful (it would be {record['doubtful_percent_density']:.1f}%)"
+    return f"{record['percent_density']:.1f}% dense"
+
+
+def _areas(record: Record) -> list[str]:
+    names = ("breast", "dense", "fat", "muscle")
+    return table(["area", "pixels", "cm2"], ([n, record[f"{n}_area_pixels"], record[f"{n}_area_cm2"]] for n in names))

@@ -1,0 +1,1 @@
+"""From clusters to findings: breast, muscle, density and masses."""

@@ -1,0 +1,28 @@
+"""The brightness that fat alone would have. It falls towards the skin, where the breast thins."""
+
+import numpy as np
+
+from fuzzyseg.mammography.planes import Mask, Plane
+
+_RING = 6  # cells of depth
+_DEEPEST = 200
+_COMPRESSED = 60  # the depth, about 25 mm, past which the breast thickens only slowly
+_GROWTH = 0.6
+
+
+def fat_level(level: Plane, depth: Plane, tissue: Mask, share: float, ceiling: float = 1.0) -> Plane:
+    """At each depth, the value that ``share`` of the tissue lies below.
+
+    The middle of a dense breast holds no fat at all, so the level may not grow there faster than the
+    breast's thickness can, nor pass ``ceiling``.
+    """
+    values, rings = level[tissue], (np.minimum(depth[tissue], _DEEPEST) / _RING).astype(np.intp)
+    sizes = np.bincount(rings)
+    used = np.flatnonzero(sizes >= min(16, sizes.max()))
+    ordered = np.sort(4.0 * rings + values.clip(-1, 2))
+    lows = ordered[(sizes.cumsum() - sizes + (sizes * share).astype(np.intp))[used]] - 4.0 * used
+    depths = np.arange(_DEEPEST + 1)
+    profile = np.interp(depths, (used + 0.5) * _RING, np.maximum.accumulate(lows))
+    limit = profile[_COMPRESSED] * np.maximum(depths / _COMPRESSED, 1) ** _GROWTH
+    profile = np.minimum(np.minimum(profile, limit), ceiling)
+    return profile.astype(np.float32)[np.minimum(depth + 0.5, _DEEPEST).astype(np.intp)]

@@ -1,0 +1,137 @@
+"""Ranked masses with their outlines and measurements."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fuzzyseg.errors import FuzzysegError, warn_of
+from fuzzyseg.imaging.image import Image
+from fuzzyseg.imaging.labels import as_region
+from fuzzyseg.mammography.anatomy import analyse
+from fuzzyseg.mammography.candidates import Candidate, find_candidates
+from fuzzyseg.mammography.outlining import RADII, Outline, outline_mass
+from fuzzyseg.mammography.view import SIDE
+from fuzzyseg.settings import FitSettings, MassSettings
+from fuzzyseg.timing import stage
+
+_CELL_MM = 0.4
+
+
+@dataclass(frozen=True)
+class Mass:
+    """Lengths in mm are None where the pixel size is unknown."""
+
+    rank: int
+    row: int  # the candidate's centre, or the point that was given
+    col: int
+    score: float | None  # orders the candidates of one image; it is no probability of cancer
+    area_pixels: int
+    area_mm2: float | None
+    diameter_pixels: float  # of a disc of the same area
+    diameter_mm: float | None
+    contrast: float  # the mean over the surroundings, in the image's values
+    roundness: float  # 1 for a disc, less for long or lobed shapes
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """``labels`` is 0 outside the masses, and each one's rank inside it."""
+
+    labels: NDArray[np.uint8] = field(repr=False)
+    masses: list[Mass]
+    warnings: list[str]
+    timings: dict[str, float]
+
+    def summary(self) -> dict[str, Any]:
+        return {"masses": [asdict(mass) for mass in self.masses]}
+
+
+def masses(
+    image: Image | ArrayLike,
+    *,
+    top: int = MassSettings.top,
+    at: tuple[int, int] | None = None,
+    distance: str = MassSettings.distance,
+    init: str = MassSettings.init,
+    fuzziness: float = MassSettings.fuzziness,
+    shrinkage: float | None = MassSettings.shrinkage,
+    seed: int = MassSettings.seed,
+    mask: ArrayLike | None = None,
+    muscle: str = MassSettings.muscle,
+    pixel_size: float | None = None,
+) -> Findings:
+    """Outline the ``top`` most mass-like places, or the mass ``at`` a (row, column).
+
+    A normal breast has candidates too. Doubts are raised as `FuzzysegWarning`.
+    """
+    settings = MassSettings.pick(locals())
+    result = find_masses(Image.from_array(image).with_pixel_size(pixel_size), settings, mask)
+    warn_of(result.warnings)
+    return result
+
+
+def find_masses(image: Image, settings: MassSettings, mask: ArrayLike | None) -> Findings:
+    """`masses` for checked settings. Doubts are only listed in the result."""
+    timings, doubts, found = dict[str, float](), [], list[Mass]()
+    rows, columns = image.shape[:2]
+    cell = max(1.0, _CELL_MM / np.sqrt(np.prod(image.spacing)) if image.spacing else max(rows, columns) / SIDE)
+    inside = None if mask is None else as_region(np.asarray(mask), image.shape)
+    if settings.at:
+        if settings.at[0] >= rows or settings.at[1] >= columns or (inside is not None and not inside[settings.at]):
+            raise FuzzysegError(f"the point {settings.at} is outside the {rows} x {columns} image or its mask; give ROW,COL")
+        candidates = [Candidate(*settings.at, 0.0, None)]
+    else:
+        with stage(timings, "anatomy"):
+            anatomy = analyse(image, settings, mask)
+        with stage(timings, "search"):
+            candidates, doubts = find_candidates(anatomy), list(anatomy.doubts)
+
+    labels, kept = np.zeros((rows, columns), np.uint8), list[Candidate]()
+    clustering = FitSettings.pick(vars(settings) | {"clusters": 2})
+    with stage(timings, "outline"):
+        for candidate in candidates:
+            if len(found) == settings.top:
+                break
+            if labels[candidate.row, candidate.col] or any(_overlap(candidate, other) for other in kept):
+                continue
+            radius = max(candidate.radius / cell, 4.0)
+            radii = (0.6 * radius, 1.8 * radius) if candidate.radius else RADII
+            outline = outline_mass(image, (candidate.row, candidate.col), cell, radii, clustering)
+            free = outline.mask & (labels[outline.window] == 0) & (True if inside is None else inside[outline.window])
+            if free.any():
+                kept.append(candidate)
+                labels[outline.window][free] = len(kept)
+                found.append(_measured(len(kept), candidate, free, outline, image.spacing))
+                doubts += [f"the clustering of mass {len(kept)} has not converged"] * (not outline.converged)
+    if settings.at and not (found and found[0].contrast > 0 and labels[settings.at]):
+        doubts.append("nothing at this point is brighter than its surroundings; check ROW,COL")
+    return Findings(labels, found, doubts, timings)
+
+
+def _overlap(first: Candidate, second: Candidate) -> bool:
+    return (first.row - second.row) ** 2 + (first.col - second.col) ** 2 < max(first.radius, second.radius) ** 2
+
+
+def _measured(rank: int, candidate: Candidate, mask: NDArray, outline: Outline, spacing: tuple[float, float] | None) -> Mass:
+    area, sides = int(np.count_nonzero(mask)), spacing or (1.0, 1.0)
+    # A disc has the least moment of inertia for its area. Unlike a perimeter, it does not depend on the grid.
+    inertia = 0.0
+    for axis, side in enumerate(sides):
+        counts = np.count_nonzero(mask, axis=1 - axis)
+        places = np.arange(len(counts))
+        inertia += side**2 * (counts @ (places - counts @ places / area) ** 2 / area + 1 / 12)
+    true_area = area * sides[0] * sides[1]
+    return Mass(
+        rank=rank,
+        row=candidate.row,
+        col=candidate.col,
+        score=candidate.score,
+        area_pixels=area,
+        area_mm2=true_area if spacing else None,
+        diameter_pixels=2 * (area / np.pi) ** 0.5,
+        diameter_mm=2 * (true_area / np.pi) ** 0.5 if spacing else None,
+        contrast=outline.contrast,
+        roundness=float(min(1.0, true_area / (2 * np.pi * inertia))),
+    )

@@ -1,0 +1,114 @@
+"""Operations on the small float and boolean pictures that the anatomy is worked out on."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from fuzzyseg.clustering.fitting import fit
+from fuzzyseg.clustering.samples import Samples
+from fuzzyseg.imaging.filters import gaussian
+from fuzzyseg.imaging.resize import stretched
+from fuzzyseg.native.kernel import kernel
+from fuzzyseg.settings import FitSettings
+
+Plane = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+
+
+def smooth_within(plane: NDArray, weights: NDArray, sigma: float) -> Plane:
+    """A blur that takes values only from where ``weights`` is not 0. A wide one works on a coarser grid."""
+    step = max(1, int(sigma / 4))
+    total, count = (_block_sums(part, step) for part in (plane * weights, weights))
+    ratio = gaussian(total, sigma / step) / np.maximum(gaussian(count, sigma / step), 1e-12)
+    return stretched(ratio, (len(ratio) * step, ratio.shape[1] * step))[: len(plane), : plane.shape[1]]
+
+
+def _block_sums(plane: NDArray, step: int) -> NDArray:
+    for axis in (0, 1) if step > 1 else ():
+        plane = np.add.reduceat(plane, np.arange(0, plane.shape[axis], step), axis, np.float32)
+    return plane
+
+
+def distance_to(mask: Mask) -> Plane:
+    """Each pixel's distance to the nearest one of ``mask``, to within 2%; huge if there is none."""
+    padded = np.full((mask.shape[0] + 4, mask.shape[1] + 4), 1e6, np.float32)
+    padded[2:-2, 2:-2][mask] = 0
+    _chamfer(padded)
+    return padded[2:-2, 2:-2]
+
+
+def opened(mask: Mask, radius: float) -> Mask:
+    """What a disc can sweep inside the largest part of the mask. It may hang over the picture's edge."""
+    return distance_to(largest_part(distance_to(~mask) > radius)) <= radius
+
+
+def largest_part(mask: Mask) -> Mask:
+    parts, count = ndimage.label(mask)
+    return parts == 1 + np.bincount(parts[mask], minlength=2)[1:].argmax() if count > 1 else mask
+
+
+def filled(mask: Mask) -> Mask:
+    """The mask without the holes that do not reach the picture's edge."""
+    parts, count = ndimage.label(~mask)
+    outside = np.zeros(count + 1, bool)
+    outside[np.concatenate([parts[0], parts[-1], parts[:, 0], parts[:, -1]])] = True
+    return mask | ~outside[parts]
+
+
+def sample(plane: NDArray, rows: NDArray, columns: NDArray) -> NDArray:
+    """Values in between the cells."""
+    return ndimage.map_coordinates(plane, [rows, columns], order=1, mode="nearest")
+
+
+def level_centers(values: NDArray, clusters: int) -> NDArray[np.float64]:
+    """The FCM centres of some values, in rising order."""
+    counts, edges = np.histogram(values, 512)
+    used = counts > 0
+    samples = Samples.from_rows(((edges[1:] + edges[:-1]) / 2)[used, None], counts[used])
+    # Evenly spread starts keep the result free of any seed.
+    start = np.linspace(samples.frame.low, samples.frame.high, 2 * clusters + 1)[1::2]
+    return fit(samples, FitSettings(clusters), start).model.centers[:, 0]
+
+
+def best_path(gains: NDArray, bend: float) -> NDArray[np.int64]:
+    """A column for each row, moving at most one a row at the cost ``bend``, that collects the most gain."""
+    path = np.empty(len(gains), np.int64)
+    _trace(np.array(gains, np.float64, order="C"), bend, path)
+    return path
+
+
+@kernel
+def _trace(gains: NDArray, bend: float, path: NDArray) -> None:
+    rows, width = gains.shape
+    for row in range(rows - 2, -1, -1):
+        below = gains[row + 1]
+        for j in range(width):
+            gains[row, j] += max(below[j], below[max(j - 1, 0)] - bend, below[min(j + 1, width - 1)] - bend)
+    place = 0
+    for row in range(rows):
+        before = place
+        for j in range(max(before - 1, 0), min(before + 2, width) if row else width):
+            cost = bend if row else 0.0
+            if gains[row, j] - cost * (j != before) > gains[row, place] - cost * (place != before):
+                place = j
+        path[row] = place
+
+
+_STRAIGHT, _DIAGONAL, _KNIGHT = np.float32(0.99), np.float32(1.4), np.float32(2.21)
+
+
+@kernel
+def _chamfer(padded: NDArray) -> None:
+    rows, size = len(padded) - 4, padded.shape[1] - 4
+    for step in (1, -1):
+        for turn in range(rows):
+            row = 2 + turn if step > 0 else rows + 1 - turn
+            here, near, far = padded[row], padded[row - step], padded[row - 2 * step]
+            for j in range(size):
+                knight = min(near[j], near[j + 4], far[j + 1], far[j + 3]) + _KNIGHT
+                diagonal = min(near[j + 1], near[j + 3]) + _DIAGONAL
+                here[j + 2] = min(here[j + 2], near[j + 2] + _STRAIGHT, diagonal, knight)
+            last = np.float32(1e6)
+            for j in range(size):
+                column = np.uint64(2 + j if step > 0 else size + 1 - j)
+                here[column] = last = min(here[column], last + _STRAIGHT)

@@ -1,0 +1,61 @@
+"""The breast's outline."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fuzzyseg.imaging.filters import gaussian
+from fuzzyseg.mammography.planes import (
+    Mask, Plane, distance_to, filled, largest_part, level_centers, opened, smooth_within,
+)
+
+# Brightness above the nearby air, as a share of the breast's brightest tissue.
+_SURE, _VISIBLE, _FAINT = 0.1, 0.056, 0.015
+_FRINGE = 16  # cells that faint tissue can reach beyond the sure part
+_NECK = 9  # a label or strip joined by less than twice this is cut off
+
+
+@dataclass(frozen=True, eq=False)
+class Skin:
+    """On film the breast fades out over some millimetres. Readers outline the visible part, as this does."""
+
+    breast: Mask
+    depth: Plane  # the distance from the faintest edge, in cells
+    level: Plane  # the picture with air at 0 and the brightest tissue at 1
+
+
+def find_skin(plane: Plane) -> Skin | None:
+    """Threshold high to find the breast among labels, then just above the nearby air."""
+    some = plane[::2, ::2]
+    dark, bright = level_centers(some, 2)
+    air = float(np.median(some[some <= dark + 0.1 * (bright - dark)]))
+    bulk = opened(some > air + 0.3 * (bright - air), _NECK)
+    if not bulk.any():
+        return None
+    level = (plane - air) / np.float32(np.percentile(some[bulk], 99) - air)
+    soft = gaussian(level, 1.5)
+    sure = opened(filled(soft > _SURE), _NECK)
+    if not sure.any():
+        return None
+    beyond = distance_to(sure)
+    labels = distance_to((soft > 3 * _SURE) & (beyond > 4)) < 4
+    # Scanned film has uneven fog, so the air is measured all along the outline.
+    nearby = (beyond > _FRINGE) & (beyond < 2 * _FRINGE) & ~labels & (soft < _SURE)
+    soft -= smooth_within(soft, nearby, 20)
+    fringe = (beyond < _FRINGE) & ~labels
+    faint = opened(filled(sure | (fringe & (soft > _FAINT))), _NECK / 2)
+    depth = distance_to(~faint)
+    visible = filled(faint & (soft > _VISIBLE) | (depth > 2 * _FRINGE))
+    return Skin(largest_part(gaussian(visible, 3) > 0.5), depth, level)
+
+
+def skin_from_mask(plane: Plane, breast: Mask, found: Skin | None) -> Skin | None:
+    """A user's outline. Depth still counts from the skin that was found, not from a cut along the muscle."""
+    if not breast.any():
+        return None
+    air = float(np.percentile(plane, 2))
+    top = float(np.percentile(plane[breast], 99))
+    if found:
+        outside = distance_to(~(breast | (found.depth > 0)))
+        return Skin(breast, outside, found.level)
+    return Skin(breast, distance_to(~breast), (plane - air) / np.float32(top - air)) if top > air else None

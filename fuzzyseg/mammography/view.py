@@ -1,0 +1,124 @@
+"""A mammogram at working size, without its borders and with the chest wall on the left."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyseg.imaging.image import Image
+from fuzzyseg.imaging.resize import enlarged, resized
+from fuzzyseg.mammography.planes import Mask, Plane, largest_part, level_centers, opened
+
+SIDE = 512  # cells along the longer side: about 0.45 mm each on a whole film
+_WIDEST_BORDER = 0.08
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """``plane`` is a window on a grid over the whole image, mirrored if the chest wall was on the right."""
+
+    plane: Plane
+    window: tuple[slice, slice]
+    grid: tuple[int, int]
+    mirrored: bool
+    shape: tuple[int, int]  # of the image
+
+    @classmethod
+    def of(cls, image: Image) -> "View":
+        rows, columns = image.shape[:2]
+        factor = SIDE / max(rows, columns)
+        # An odd width makes the grid of a mirrored image the exact mirror of this one.
+        grid = max(9, round(rows * factor)), max(9, round(columns * factor)) | 1
+        whole = resized(image, grid)
+        whole = whole.mean(axis=2) if image.is_colour else whole
+        mirrored = _wall_is_right(whole[_film(whole)])
+        whole = whole[:, ::-1] if mirrored else whole
+        down, across = _film(whole)
+        across = slice(across.start + _wall_column(whole[down, across]), across.stop)
+        return cls(np.ascontiguousarray(whole[down, across]), (down, across), grid, mirrored, (rows, columns))
+
+    @property
+    def cell(self) -> float:
+        """The side of a cell, in the image's pixels."""
+        return max(self.shape) / SIDE
+
+    def to_image(self, field: NDArray, level: float = 0.5) -> Mask:
+        """Where a field on ``plane`` is above ``level``, on the image's grid."""
+        whole = np.zeros(self.grid, np.float32)
+        whole[self.window] = field
+        return enlarged(whole[:, ::-1] if self.mirrored else whole, self.shape, level)
+
+    def from_image(self, mask: Mask) -> Mask:
+        whole = resized(Image.from_array(mask.view(np.uint8)), self.grid) > 0.5
+        return np.ascontiguousarray((whole[:, ::-1] if self.mirrored else whole)[self.window])
+
+    def pixel(self, row: float, column: float) -> tuple[int, int]:
+        """The image's pixel at a place on ``plane``."""
+        down, across = (
+            int((place + part.start + 0.5) * length / cells)
+            for place, part, length, cells in zip((row, column), self.window, self.shape, self.grid, strict=True)
+        )
+        return down, self.shape[1] - 1 - across if self.mirrored else across
+
+
+def _film(plane: Plane) -> tuple[slice, slice]:
+    """The part inside any padding and bright borders. Either can lie around the other."""
+    top, bottom, left, right = 0, plane.shape[0], 0, plane.shape[1]
+    contrast = float(np.subtract(*np.percentile(plane[::4, ::4], [98, 2])))
+    for _ in range(2):
+        part = plane[top:bottom, left:right]
+        left, right = left + _border(part.T, contrast), right - _border(part.T[::-1], contrast)
+        part = plane[top:bottom, left:right]
+        top, bottom = top + _border(part, contrast), bottom - _border(part[::-1], contrast)
+    return slice(top, bottom), slice(left, right)
+
+
+def _border(plane: Plane, contrast: float) -> int:
+    """How many of the first rows are padding or a bright strip. Both end in a step along the whole row."""
+    most = len(plane) * 2 // 5
+    if most < 8:
+        return 0
+    flat = np.ptp(plane[:most], axis=1) <= 1e-4 * contrast
+    padding = int(flat.argmin())
+    if padding and np.mean(np.abs(plane[padding + 1] - plane[0]) > 1e-3 * contrast) > 0.5:
+        return padding + 1
+    reach = min(int(_WIDEST_BORDER * SIDE), most - 4)
+    falls = plane[:reach] - plane[3 : reach + 3] > 0.15 * contrast
+    steps = np.flatnonzero(falls.mean(axis=1) > 0.4)
+    return int(steps[-1]) + 2 if steps.size else 0
+
+
+def _bulk(plane: Plane) -> Mask:
+    """Roughly the breast, at a quarter of the size."""
+    small = plane[::4, plane.shape[1] // 2 % 4 :: 4]
+    dark, middle, _ = level_centers(small, 3)
+    bright = small > (dark + middle) / 2
+    bulk = opened(bright, 4)
+    return bulk if bulk.any() else largest_part(bright)
+
+
+def _wall_is_right(plane: Plane) -> bool:
+    """A breast is tallest at the chest wall, so its weight lies on that side of its middle."""
+
+    def lean(part: Plane) -> float:
+        heights = _bulk(part).sum(axis=0)
+        columns = np.flatnonzero(heights)
+        if not columns.size:
+            return 0.0
+        touches = (len(heights) - 1 - columns[-1] - columns[0]) / len(heights)
+        return np.average(columns, weights=heights[columns]) / len(heights) - columns.mean() / len(heights) - 0.05 * touches
+
+    return bool(lean(plane) > lean(plane[:, ::-1]))
+
+
+def _wall_column(plane: Plane) -> int:
+    """Where the breast begins, past any dark margin behind the chest wall."""
+    rows = np.flatnonzero(_bulk(plane).any(axis=1))
+    if not rows.size:
+        return 0
+    profile = plane[4 * rows[0] : 4 * rows[-1] + 1].mean(axis=0)
+    profile -= profile.min()
+    start = int((profile >= 0.5 * profile.max()).argmax())
+    # A half-covered cell is darker than its neighbour.
+    start += start + 1 < len(profile) and profile[start] < 0.9 * profile[start + 1]
+    return min(start, max(0, len(profile) - 9))
