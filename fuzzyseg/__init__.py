@@ -10,6 +10,7 @@ _HOMES = {
     "FCMClassifier": "classify.estimators",
     "GranularFCMClassifier": "classify.estimators",
     "Table": "classify.tables",
+    "bench": "benchmarking.measuring",
     "compare": "segmentation.comparison",
     "cross_validate": "classify.validation",
     "density": "mammography.tissue",

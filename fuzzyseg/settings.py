@@ -97,7 +97,9 @@ class MassSettings(DensitySettings):
     """Finding and outlining masses."""
 
     top: int = setting(3, Number(1, 100, whole=True), "Number of candidates.")
-    at: tuple[int, int] | None = setting(None, Point(), "Outline the mass at this pixel instead of searching.")
+    at: tuple[int, int] | None = setting(
+        None, Point(), "Outline the mass at this pixel instead of searching."
+    )
     distance: str = like(FitSettings, "distance")
     init: str = like(FitSettings, "init")
     fuzziness: float = like(FitSettings, "fuzziness")
@@ -117,12 +119,54 @@ class _NoiseOrNone(NoiseSpec):
 class CompareSettings(Settings):
     """What `compare` varies. The defaults are the first paper's, and k-means++."""
 
-    distances: tuple[str, ...] = setting(DISTANCES[:2], Several(Choice(DISTANCES)), "Distances.", "--distance")
-    inits: tuple[str, ...] = setting(INITIALISERS[:5], Several(Choice(INITIALISERS)), "Initialisers.", "--init")
+    distances: tuple[str, ...] = setting(
+        DISTANCES[:2], Several(Choice(DISTANCES)), "Distances.", "--distance"
+    )
+    inits: tuple[str, ...] = setting(
+        INITIALISERS[:5], Several(Choice(INITIALISERS)), "Initialisers.", "--init"
+    )
     noises: tuple[str, ...] = setting(
         ("none", *NOISE_LEVELS), Several(_NoiseOrNone()), "Noises, each as for segment.", "--noise"
     )
     seeds: int = setting(5, Number(1, 10_000, whole=True), "Number of seeds, counting up from --seed.")
+
+
+@dataclass(frozen=True)
+class BenchSettings(Settings):
+    """What `bench` times on an image."""
+
+    distances: tuple[str, ...] = setting(DISTANCES, Several(Choice(DISTANCES)), "Distances.", "--distance")
+    inits: tuple[str, ...] = setting(INITIALISERS, Several(Choice(INITIALISERS)), "Initialisers.", "--init")
+    clusters: Any = like(SegmentSettings, "clusters")
+    fuzziness: float = like(SegmentSettings, "fuzziness")
+    spatial: bool = like(SegmentSettings, "spatial")
+    threads: tuple[int, ...] | None = setting(
+        None, Several(Number(1, 4096, whole=True)), "Thread counts. By default, all that may be used."
+    )
+    warmup: int = setting(1, Number(0, 1000, whole=True), "Untimed runs of each case.")
+    repeats: int = setting(5, Number(1, 10_000, whole=True), "Timed runs of each case.")
+
+
+class _Size:
+    def check(self, name: str, value: Any) -> str:
+        rows, _, columns = str(value).lower().partition("x")
+        side = Number(16, MAX_PIXELS, whole=True)
+        height, width = (side.check(f"each side in {name}", part) for part in (rows, columns or rows))
+        Number(1, MAX_PIXELS, whole=True).check(f"the pixel count in {name}", height * width)
+        return f"{height}x{width}"
+
+    def __str__(self) -> str:
+        return "ROWSxCOLUMNS"
+
+
+@dataclass(frozen=True)
+class BenchRunSettings(Settings):
+    """The images that `bench` makes, and how it judges."""
+
+    sizes: tuple[str, ...] = setting(
+        ("1000x750", "4000x3000"), Several(_Size()), "Sizes of generated images."
+    )
+    tolerance: float = setting(0.25, Number(0), "The slowdown that --baseline allows: 0.25 is 25%.")
 
 
 _PIXEL_SIZE = Number(0.0001, 1000)
@@ -135,7 +179,9 @@ class ScoreSettings(Settings):
     match: str = setting(
         "optimal", Choice(("optimal", "none")), "Pair clusters with classes, or take labels as they are."
     )
-    ignore: int | None = setting(None, Number(-(2**31), 2**32, whole=True), "Leave out this label of the truth.")
+    ignore: int | None = setting(
+        None, Number(-(2**31), 2**32, whole=True), "Leave out this label of the truth."
+    )
     pixel_size: float | None = setting(None, _PIXEL_SIZE, "Pixel size in mm, for boundary distances.")
 
 
@@ -170,7 +216,9 @@ class TableSettings(Settings):
     """How a file becomes a table."""
 
     target: str | None = setting(None, Text("COLUMN"), "The class column. By default, the last.")
-    ignore: tuple[str, ...] | None = setting(None, Several(Text("COLUMN")), "Columns to leave out, such as IDs.")
+    ignore: tuple[str, ...] | None = setting(
+        None, Several(Text("COLUMN")), "Columns to leave out, such as IDs."
+    )
     sheet: str | None = setting(None, Text("NAME"), "The sheet of a workbook that has several tables.")
     encoding: str = setting("utf-8", Text("NAME"), "The encoding of a text file.")
     decimal: str | None = setting(
@@ -184,9 +232,7 @@ class ReadSettings(Settings):
 
     frame: int | None = setting(None, Number(0, 10**6, whole=True), "Frame of a multi-frame file, from 0.")
     window: str = setting("file", Choice(("file", "none")), "Apply the DICOM file's window or VOI table.")
-    pixel_size: float | None = setting(
-        None, _PIXEL_SIZE, "Pixel size in mm, in place of the file's own."
-    )
+    pixel_size: float | None = setting(None, _PIXEL_SIZE, "Pixel size in mm, in place of the file's own.")
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,9 @@ def _walk(folder: str, real: str, seen: set[str], results_too: bool) -> Iterator
         return
     for name in names:
         path = os.path.join(folder, name)
-        item = Input(path, os.path.realpath(path) if os.path.islink(path) else os.path.join(real, name), False)
+        item = Input(
+            path, os.path.realpath(path) if os.path.islink(path) else os.path.join(real, name), False
+        )
         if os.path.isdir(path):
             if name != OWN_FOLDER:
                 yield from _walk(path, item.real, seen, results_too)

@@ -78,7 +78,10 @@ class Job:
     results: Results
 
     def unfinished(self, status: str, reason: str) -> Record:
-        return new_record(self.task.command, self.source, self.task.described) | {"status": status, "error": reason}
+        return new_record(self.task.command, self.source, self.task.described) | {
+            "status": status,
+            "error": reason,
+        }
 
     @property
     def _path(self) -> str:
@@ -136,7 +139,11 @@ class Job:
 
         task, own, labels = self.task, prefix(self.task.command), product.labels
         yield "mask", f"{task.mask_name}.png", mask_png(labels, max(product.names, default=0))
-        yield "preview", f"{own}preview.jpg", preview_jpeg(product.image, labels, product.names, task.outlines)
+        yield (
+            "preview",
+            f"{own}preview.jpg",
+            preview_jpeg(product.image, labels, product.names, task.outlines),
+        )
         if "overlay" in task.save:
             yield "overlay", f"{own}overlay.png", picture_png(overlay(displayed(product.image), labels))
         if "seg" in task.save and product.names:

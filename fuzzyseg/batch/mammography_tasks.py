@@ -27,12 +27,14 @@ class DensityTask(Task):
         from fuzzyseg.mammography.tissue import measure_density
 
         result = measure_density(image, self.settings, mask)
-        percent = "doubtful" if result.warnings else f"{result.percent_density:.1f}%"
+        percent = "doubtful" if result.percent_density is None else f"{result.percent_density:.1f}%"
         names = {1: "fat", 2: f"dense ({percent})", 3: "pectoral muscle"}
         return Product(image, result.labels, names, result.summary(), result.warnings, result.timings)
 
     def columns(self, record: Record) -> dict[str, Any]:
-        return {name: value for name, value in record.items() if "percent_density" in name or "_area_" in name}
+        return {
+            name: value for name, value in record.items() if "percent_density" in name or "_area_" in name
+        }
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,10 @@ def pair_folders(predictions: str, truths: str, kind: str | None) -> Iterator[Pa
             if len(paths) == len(partners) == 1:
                 yield Pair(path, partners[0])
             else:
-                yield Pair(path, partners[0], f"{', '.join(paths + partners)} share a name; rename them or give --kind")
+                yield Pair(
+                    path,
+                    partners[0],
+                    f"{', '.join(paths + partners)} share a name; rename them or give --kind",
+                )
     for name in sorted(known.keys() - {name for names in claims for name in names}):
         yield from (Pair(path, problem="unpaired: no prediction has this name") for path in known[name])

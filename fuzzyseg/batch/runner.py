@@ -18,7 +18,9 @@ from fuzzyseg.settings import RunSettings
 
 def _require(module: str, extra: str, option: str) -> None:
     if find_spec(module) is None:
-        raise SettingError(f"{option} needs {module}; install fuzzyseg with its extra: pip install '.[{extra}]'")
+        raise SettingError(
+            f"{option} needs {module}; install fuzzyseg with its extra: pip install '.[{extra}]'"
+        )
 
 
 @dataclass(frozen=True)

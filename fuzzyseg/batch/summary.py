@@ -49,7 +49,9 @@ class Summary:
         if record["status"] == "ok":
             start = len(os.path.join(self._folder, ""))
             outputs = {kind: record["outputs"][kind][start:] for kind in ("mask", "preview", "report")}
-            row |= {"mask": outputs["mask"], "seconds": record["timings"]["total"]} | self._task.columns(record)
+            row |= {"mask": outputs["mask"], "seconds": record["timings"]["total"]} | self._task.columns(
+                record
+            )
         absolute = os.path.abspath(item.path)
         entry = {"key": owner_of(absolute, self._real)[1], "time": time.time(), "row": row}
         if not outputs and os.path.lexists(absolute):

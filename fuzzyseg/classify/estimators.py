@@ -26,7 +26,9 @@ class _PrototypeClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from ``X``, shaped (n_samples, n_features), and its classes ``y``."""
         chosen = dict(vars(self))
-        settings = Defaults.pick(chosen | {"clusters": chosen["n_clusters"], "seed": seed_from(chosen["random_state"])})
+        settings = Defaults.pick(
+            chosen | {"clusters": chosen["n_clusters"], "seed": seed_from(chosen["random_state"])}
+        )
         rows, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)

@@ -46,7 +46,9 @@ def votes(clusters: NDArray, labels: NDArray, cluster_count: int) -> NDArray[np.
     return np.bincount(pairs, minlength=cluster_count * class_count).reshape(cluster_count, class_count)
 
 
-def fit_plain(rows: NDArray, labels: NDArray, settings: GranularSettings, kernel_variance: float | None = None) -> Prototypes:
+def fit_plain(
+    rows: NDArray, labels: NDArray, settings: GranularSettings, kernel_variance: float | None = None
+) -> Prototypes:
     """Cluster ``rows`` without their ``labels``, then give each cluster its members' commonest class."""
     class_count = int(labels.max()) + 1
     count = min(max(settings.clusters or class_count + EXTRA_CLUSTERS, class_count), MAX_CLUSTERS)
@@ -64,4 +66,6 @@ def fit_plain(rows: NDArray, labels: NDArray, settings: GranularSettings, kernel
         model = cluster(few.found)
     table = votes(model.assign(samples).labels, labels, len(model.unit_centers))
     # The small term settles ties, and empty clusters, in favour of the commoner class.
-    return Prototypes(model.centers, (table + np.bincount(labels) / (len(labels) + 1)).argmax(axis=1), fuzziness)
+    return Prototypes(
+        model.centers, (table + np.bincount(labels) / (len(labels) + 1)).argmax(axis=1), fuzziness
+    )

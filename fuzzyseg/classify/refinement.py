@@ -22,13 +22,16 @@ class Refined:
     errors: NDArray[np.float64]  # the lowest training error: at the start, then after each iteration
 
 
-def fit_granular(rows: NDArray, labels: NDArray, settings: GranularSettings, fcm: Prototypes | None = None) -> Refined:
+def fit_granular(
+    rows: NDArray, labels: NDArray, settings: GranularSettings, fcm: Prototypes | None = None
+) -> Refined:
     """``labels`` count from 0. ``fcm`` is `fit_plain`'s result for the same arguments, if it is at hand."""
     fcm = fcm or fit_plain(rows, labels, settings)
     granules = Granules.around(fcm, rows, settings.threshold, settings.core_share)
     classes = _every_class_served(votes(fcm.partition.nearest(rows), labels, len(fcm.centers)), fcm.classes)
     problem = Problem(
-        training_error(rows, labels, classes), lambda members: np.minimum(np.maximum(members, granules.low), granules.high)
+        training_error(rows, labels, classes),
+        lambda members: np.minimum(np.maximum(members, granules.low), granules.high),
     )
     rng = np.random.default_rng(settings.seed)
     particles = _scattered(rows, labels, granules, settings.particles, rng)
@@ -49,7 +52,9 @@ def _every_class_served(table: NDArray, classes: NDArray) -> NDArray[np.intp]:
     return classes
 
 
-def _scattered(rows: NDArray, labels: NDArray, granules: Granules, count: int, rng: np.random.Generator) -> NDArray:
+def _scattered(
+    rows: NDArray, labels: NDArray, granules: Granules, count: int, rng: np.random.Generator
+) -> NDArray:
     """One particle on the FCM prototypes and the rest across the granules; on one point they could not move.
 
     A feature is scattered in proportion to the share of its variance that lies between the classes.

@@ -36,7 +36,9 @@ def fit_scribbles(image: Image | ArrayLike, scribbles: ArrayLike, **options: Any
     painted = np.flatnonzero(as_region(marks, image.shape))
     names, labels = np.unique(class_codes(marks).reshape(-1)[painted], return_inverse=True)
     if not 2 <= len(names) <= MAX_CLUSTERS:
-        raise FuzzysegError(f"the scribbles have {len(names)} labels; paint 2 to {MAX_CLUSTERS}, with a hard-edged brush")
+        raise FuzzysegError(
+            f"the scribbles have {len(names)} labels; paint 2 to {MAX_CLUSTERS}, with a hard-edged brush"
+        )
     if marks.ndim == 3 or not np.isin(names, np.arange(1, MAX_CLUSTERS + 1)).all():
         names = np.arange(1, len(names) + 1)
     members = (np.flatnonzero(labels == label) for label in range(len(names)))
@@ -84,7 +86,9 @@ def label_image(
         # A dark image can seem one bit shallower than it is, so only a larger difference is one of depth.
         if not 0.45 < (white - black) / (known_white - known_black or 1) < 2.2:
             values = known_black + (values - black) * ((known_white - known_black) / (white - black or 1))
-            doubts.append(f"white is {white:g} here and {known_white:g} in the model, so the values were rescaled")
+            doubts.append(
+                f"white is {white:g} here and {known_white:g} in the model, so the values were rescaled"
+            )
         shares, classes = model.probabilities(_features(values)), [int(name) for name in model.classes]
         labels = table.paint((shares.argmax(axis=1) + 1).astype(np.uint8))
         if denoised:

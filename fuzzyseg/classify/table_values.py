@@ -16,7 +16,9 @@ _DECORATION = str.maketrans("\u2212", "-", "$\u20ac\u00a3\u00a5%")
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} '\u2019]\d{{3}})+"
-    return re.compile(rf"[+-]?(?:(?:{grouped}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?", re.ASCII)
+    return re.compile(
+        rf"[+-]?(?:(?:{grouped}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?", re.ASCII
+    )
 
 
 _NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
@@ -38,13 +40,17 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that these cells prove, if they prove just one. ``1,234`` proves neither."""
     marks = set()
     for cell in cells:
-        fits = [mark for mark in _NUMBER if ("." in cell or "," in cell) and _NUMBER[mark].fullmatch(_bare(cell))]
+        fits = [
+            mark for mark in _NUMBER if ("." in cell or "," in cell) and _NUMBER[mark].fullmatch(_bare(cell))
+        ]
         if len(fits) == 1:
             marks.add(fits[0])
     return marks.pop() if len(marks) == 1 else None
 
 
-def numbers(name: str, cells: Sequence[str], lines: Sequence[int], decimal: str | None, required: bool) -> NDArray | None:
+def numbers(
+    name: str, cells: Sequence[str], lines: Sequence[int], decimal: str | None, required: bool
+) -> NDArray | None:
     """A column as floats, with NaN for empty cells; None for a text column, unless numbers are ``required``.
 
     ``decimal`` is the table's mark, for a column that does not show its own.
@@ -71,7 +77,9 @@ def numbers(name: str, cells: Sequence[str], lines: Sequence[int], decimal: str 
                 )
         values = np.array([read.get(cell, np.nan) for cell in cells], np.float64)
     if (huge := np.flatnonzero(np.abs(values) > 1e100)).size:
-        raise FuzzysegError(f"line {lines[huge[0]]}: column {name!r} has an infinite value; leave the cell empty")
+        raise FuzzysegError(
+            f"line {lines[huge[0]]}: column {name!r} has an infinite value; leave the cell empty"
+        )
     return values
 
 
@@ -92,9 +100,15 @@ def categories(cells: Sequence[str]) -> NDArray:
 def class_names(cells: Sequence[str], decimal: str) -> tuple[list[str], NDArray[np.intp]]:
     """The classes in order, each in its commonest spelling, and each cell's index among them."""
     spellings = [cell for cell, _ in Counter(cells).most_common()]
-    values = [as_number(cell, decimal_mark(spellings) or decimal) for cell in spellings] if len(spellings) < 10**3 else [None]
+    values = (
+        [as_number(cell, decimal_mark(spellings) or decimal) for cell in spellings]
+        if len(spellings) < 10**3
+        else [None]
+    )
     numeric = None not in values
     identity = dict(zip(spellings, values if numeric else map(key, spellings), strict=True))
-    shown = {identity[cell]: f"{identity[cell]:.15g}" if numeric else cell.strip() for cell in reversed(spellings)}
+    shown = {
+        identity[cell]: f"{identity[cell]:.15g}" if numeric else cell.strip() for cell in reversed(spellings)
+    }
     order = {name: index for index, name in enumerate(sorted(shown))}  # type: ignore[type-var]
     return [shown[name] for name in order], np.array([order[identity[cell]] for cell in cells], np.intp)

@@ -24,7 +24,14 @@ def training_error(rows: NDArray, labels: NDArray, classes: NDArray) -> Callable
     # Zero features round the count up to the four that the kernel takes at a time.
     values = np.zeros((-(-rows.shape[1] // 4) * 4, len(rows)), F)
     values[: rows.shape[1]] = ((rows - origin) * scale).T
-    data = (values, (values * values).sum(axis=0), labels.astype(np.int32), classes.astype(np.int32), origin, scale)
+    data = (
+        values,
+        (values * values).sum(axis=0),
+        labels.astype(np.int32),
+        classes.astype(np.int32),
+        origin,
+        scale,
+    )
 
     def cost(members: NDArray) -> NDArray:
         costs = np.empty(len(members))
@@ -59,10 +66,21 @@ def _count_errors(
                     place = F((members[member, k, f] - origin[f]) * scale)
                     factors[f], own = F(-2) * place, own + place * place
                 for f in range(0, len(values), 4):
-                    a, b, c, d = values[f, start:], values[f + 1, start:], values[f + 2, start:], values[f + 3, start:]
+                    a, b, c, d = (
+                        values[f, start:],
+                        values[f + 1, start:],
+                        values[f + 2, start:],
+                        values[f + 3, start:],
+                    )
                     p, q, r, s = factors[f], factors[f + 1], factors[f + 2], factors[f + 3]
                     for j in range(size):
-                        distance[j] = (distance[j] if f else own + length[j]) + p * a[j] + q * b[j] + r * c[j] + s * d[j]
+                        distance[j] = (
+                            (distance[j] if f else own + length[j])
+                            + p * a[j]
+                            + q * b[j]
+                            + r * c[j]
+                            + s * d[j]
+                        )
                 for j in range(size):
                     right[j] = min(right[j], distance[j] if label[j] == owner else F(1e30))
                     wrong[j] = min(wrong[j], F(1e30) if label[j] == owner else distance[j])

@@ -23,7 +23,11 @@ _ROWS_TO_CHOOSE_ON = 3000
 # Fuzziness, clusters beyond the number of classes, and kernel variance.
 _GRIDS = {
     "quick": ((1.3, 1.7), (0, 2, 4), (10.0, 100.0)),
-    "paper": (tuple(m / 10 for m in range(11, 32, 2)), tuple(range(6)), tuple(map(float, range(10, 101, 10)))),
+    "paper": (
+        tuple(m / 10 for m in range(11, 32, 2)),
+        tuple(range(6)),
+        tuple(map(float, range(10, 101, 10))),
+    ),
 }
 
 
@@ -45,15 +49,23 @@ def fold_numbers(labels: NDArray, folds: int, seed: int) -> NDArray[np.intp]:
 def candidates(methods: Iterable[str], class_count: int, settings: ValidationSettings) -> list[Candidate]:
     """The grid, fewest clusters first. A setting that the user gave is not searched."""
     fuzziness, extras, variances = _GRIDS[settings.grid]
-    counts = [max(settings.clusters, class_count)] if settings.clusters else sorted({min(class_count + more, MAX_CLUSTERS) for more in extras})
+    counts = (
+        [max(settings.clusters, class_count)]
+        if settings.clusters
+        else sorted({min(class_count + more, MAX_CLUSTERS) for more in extras})
+    )
     return [
         Candidate(method, count, m, variance)
-        for count, m, method in product(counts, [settings.fuzziness] if settings.fuzziness else fuzziness, methods)
+        for count, m, method in product(
+            counts, [settings.fuzziness] if settings.fuzziness else fuzziness, methods
+        )
         for variance in (variances if method == "kernel" else [None])
     ]
 
 
-def _fitted(wanted: Iterable[Candidate], rows: NDArray, labels: NDArray, settings: ValidationSettings) -> Iterator[Prototypes]:
+def _fitted(
+    wanted: Iterable[Candidate], rows: NDArray, labels: NDArray, settings: ValidationSettings
+) -> Iterator[Prototypes]:
     plain: dict[tuple[Any, ...], Prototypes] = {}
     for candidate in wanted:
         chosen = replace(settings, clusters=candidate.clusters, fuzziness=candidate.fuzziness)
@@ -63,7 +75,9 @@ def _fitted(wanted: Iterable[Candidate], rows: NDArray, labels: NDArray, setting
         yield fit_granular(rows, labels, chosen, fcm).prototypes if candidate.method == "granular" else fcm
 
 
-def inner_scores(grid: list[Candidate], rows: NDArray, labels: NDArray, settings: ValidationSettings) -> dict[Candidate, int]:
+def inner_scores(
+    grid: list[Candidate], rows: NDArray, labels: NDArray, settings: ValidationSettings
+) -> dict[Candidate, int]:
     """How many rows each candidate gets right in a cross-validation within these rows."""
     some = fold_numbers(labels, -(-len(labels) // _ROWS_TO_CHOOSE_ON), settings.seed) == 0
     rows, labels = rows[some], labels[some]
@@ -104,7 +118,10 @@ def cross_validate(table: Table, **options: Any) -> CrossValidation:
             f"class {table.classes[sizes.argmin()]!r} has {sizes.min()} rows, fewer than the {settings.folds} folds; "
             "lower --folds, or merge or drop the class"
         )
-    grid, numbers = candidates(METHODS, len(sizes), settings), fold_numbers(table.labels, settings.folds, settings.seed)
+    grid, numbers = (
+        candidates(METHODS, len(sizes), settings),
+        fold_numbers(table.labels, settings.folds, settings.seed),
+    )
     by_fold, chosen, curves = defaultdict(list), defaultdict(list), defaultdict(list)
     for fold in steps(settings.folds, "folds"):
         train, test = table.take(numbers != fold), table.take(numbers == fold)
@@ -123,5 +140,8 @@ def cross_validate(table: Table, **options: Any) -> CrossValidation:
     return CrossValidation(
         {method: by_fold[method] for method in METHODS},
         {method: chosen[method] for method in METHODS},
-        {method: {m: float(np.mean(curves[own, m])) for own, m in sorted(curves) if own == method} for method in METHODS},
+        {
+            method: {m: float(np.mean(curves[own, m])) for own, m in sorted(curves) if own == method}
+            for method in METHODS
+        },
     )

@@ -46,7 +46,9 @@ def run_task(
 ) -> int:
     """Run and print; return the exit status. A single input also gets its ``details`` and timings."""
     printer, run_settings = Printer(options["as_json"], options["quiet"]), RunSettings.pick(options)
-    task = kind(settings, ReadSettings.pick(options), options["save"], options.get("mask"), options.get("model"))
+    task = kind(
+        settings, ReadSettings.pick(options), options["save"], options.get("mask"), options.get("model")
+    )
     if not (options["inputs"] or options["lists"]):
         raise SettingError("no input was given; name files or folders, or use --list FILE or - for stdin")
     for path in task.side_files:
@@ -94,11 +96,20 @@ class OneInput:
         if not self.record["timings"]["total"]:
             self.stop_clock()
 
-    def publish(self, folder: str, name: str, outputs: Iterable[Output], others: list[str], overwrite: bool) -> None:
+    def publish(
+        self, folder: str, name: str, outputs: Iterable[Output], others: list[str], overwrite: bool
+    ) -> None:
         """Write outputs and the report as DIR/NAME_..., under the rules that batches follow."""
         source = self.record["input"]
         owner = owner_of(os.path.realpath(source), os.path.realpath(folder))
-        results = Results(self.record["command"], os.path.join(folder, name), os.getcwd(), owner, (source, *others), overwrite)
+        results = Results(
+            self.record["command"],
+            os.path.join(folder, name),
+            os.getcwd(),
+            owner,
+            (source, *others),
+            overwrite,
+        )
         results.publish(self.record, outputs, file_state(source), self.stop_clock)
 
     def report(self, printer: Printer, lines: Callable[[Record], Iterable[str]]) -> int:

@@ -84,7 +84,9 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         if len(rows) < settings.clusters:
             raise FuzzysegError(f"n_samples={len(rows)} is too few for n_clusters={settings.clusters}")
         if given is not None and given.shape != (settings.clusters, rows.shape[1]):
-            raise SettingError(f"init must have shape {(settings.clusters, rows.shape[1])}; got {given.shape}")
+            raise SettingError(
+                f"init must have shape {(settings.clusters, rows.shape[1])}; got {given.shape}"
+            )
 
         weights = _checked_weights(sample_weight, len(rows))
         table, table_weights = _condensed(rows, weights)

@@ -76,7 +76,9 @@ def fit(
     return Fit(model, converged, objectives * scale, early * scale, warmup + len(early), doubts)
 
 
-def _converge(samples: Samples, centers: NDArray, metric: Metric, settings: FitSettings) -> tuple[NDArray, bool]:
+def _converge(
+    samples: Samples, centers: NDArray, metric: Metric, settings: FitSettings
+) -> tuple[NDArray, bool]:
     """Iterate, changing ``centers`` and ``metric`` in place. Returns the objectives, and convergence."""
     (clusters, features), side = centers.shape, metric.whiten.shape[1]
     chunk, sums = chunk_sums(len(samples), clusters, MOMENTS + features + side * (side + 1) // 2)
@@ -86,7 +88,14 @@ def _converge(samples: Samples, centers: NDArray, metric: Metric, settings: FitS
     floor = (np.where(span > 0, np.maximum(span, 1e-12), 1) / 255) ** 2 / 12
     data: tuple[Any, ...] = (chunk, samples.values, samples.weights, centers, metric.whiten, metric.offsets)
     data += (settings.fuzziness, metric.sharpness)
-    update = (metric.kind, metric.covariances, settings.blend, floor, np.zeros((side, side)), np.empty(clusters))
+    update = (
+        metric.kind,
+        metric.covariances,
+        settings.blend,
+        floor,
+        np.zeros((side, side)),
+        np.empty(clusters),
+    )
     rest = (sums, *update, settings.tol * samples.spread, history)
     own = scratch(clusters)
 
@@ -97,7 +106,9 @@ def _converge(samples: Samples, centers: NDArray, metric: Metric, settings: FitS
     for _ in steps(-(-settings.max_iter // stride), "fitting"):
         if shared:
             in_parallel(
-                lambda a, b: iterate(a, b, 0, 0, *data, *(scratch(clusters) if a else own), *rest), len(sums), work
+                lambda a, b: iterate(a, b, 0, 0, *data, *(scratch(clusters) if a else own), *rest),
+                len(sums),
+                work,
             )
         until = min(done + stride, settings.max_iter)
         done = int(iterate(0, 0 if shared else len(sums), done, until, *data, *own, *rest))

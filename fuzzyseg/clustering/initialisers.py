@@ -69,7 +69,9 @@ def search_step(settings: FitSettings) -> Step:
     mutation = {"rate": settings.mutation_rate, "strength": settings.mutation_strength}
     steps: dict[str, Step] = {
         "genetic": partial(genetic.step, **mutation),
-        "bbo": partial(bbo.step, immigration=settings.immigration, emigration=settings.emigration, **mutation),
+        "bbo": partial(
+            bbo.step, immigration=settings.immigration, emigration=settings.emigration, **mutation
+        ),
         "firefly": partial(firefly.step, alpha=settings.alpha, beta=settings.beta, gamma=settings.gamma),
     }
     if settings.init != "cooperative":

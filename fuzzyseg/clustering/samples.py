@@ -59,7 +59,9 @@ class Samples:
     frame: Frame
 
     @classmethod
-    def from_rows(cls, rows: NDArray, weights: NDArray | None = None, frame: Frame | None = None) -> "Samples":
+    def from_rows(
+        cls, rows: NDArray, weights: NDArray | None = None, frame: Frame | None = None
+    ) -> "Samples":
         """From finite ``rows``, shaped (n_samples, n_features), in their own frame unless one is given."""
         native = rows.dtype in (np.uint8, np.uint16, np.float32)
         rows = np.ascontiguousarray(rows, rows.dtype if native else np.float64)

@@ -38,5 +38,7 @@ def choose_count(
         score = assignment.validity["xie_beni"]
         if score is not None:
             score = max(score - explained / model.closest_pair()[2] ** 2, _LEAST_SHARE * score)
-        tried.append({"clusters": count, "score": score, **assignment.validity, "objective": assignment.objective})
+        tried.append(
+            {"clusters": count, "score": score, **assignment.validity, "objective": assignment.objective}
+        )
     return min(tried, key=lambda trial: trial["score"] or np.inf)["clusters"], tried

@@ -44,7 +44,9 @@ def stored_pixels(dataset: Dataset, file: BinaryIO, frame: int) -> NDArray:
 
 
 def _uncompressed(dataset: Dataset, file: BinaryIO, frame: int) -> NDArray:
-    keyword = next(name for name in ("PixelData", "FloatPixelData", "DoubleFloatPixelData") if name in dataset)
+    keyword = next(
+        name for name in ("PixelData", "FloatPixelData", "DoubleFloatPixelData") if name in dataset
+    )
     element: Any = dataset.get_item(keyword, keep_deferred=True)
     syntax = dataset.file_meta.TransferSyntaxUID
     frames = frame + 1 if dataset.BitsAllocated % 8 or not syntax.is_little_endian else 1
@@ -100,7 +102,9 @@ def _decompress(dataset: Dataset, frame: int) -> NDArray:
         is_ybr |= colour and stream[6:10] == b"JFIF" and not jpeg_header(stream)[3]
         pixels = imagecodecs.jpeg_decode(stream, **spaces)
     else:
-        raise FuzzysegError(f"the transfer syntax {syntax.name} is not supported; export the file uncompressed")
+        raise FuzzysegError(
+            f"the transfer syntax {syntax.name} is not supported; export the file uncompressed"
+        )
     if colour and pixels.shape != (*shape, 3):  # JPEG-LS without interleaving
         pixels = np.moveaxis(pixels, 0, -1)
     return convert_color_space(pixels, "YBR_FULL", "RGB") if is_ybr else pixels

@@ -86,14 +86,23 @@ def _switching_median(
         target, limit = out[row], np.uint16(threshold)
         for j in range(width):
             median = _middle(
-                max(low0[j], low[j], low2[j]), _middle(mid0[j], mid[j], mid2[j]), min(high0[j], high[j], high2[j])
+                max(low0[j], low[j], low2[j]),
+                _middle(mid0[j], mid[j], mid2[j]),
+                min(high0[j], high[j], high2[j]),
             )
             target[j] = median if np.uint16(max(here[j], median) - min(here[j], median)) > limit else here[j]
 
 
 @kernel
 def _level_ground(
-    first: int, last: int, picture: NDArray, channels: int, reach: int, step: int, scratch: NDArray, out: NDArray
+    first: int,
+    last: int,
+    picture: NDArray,
+    channels: int,
+    reach: int,
+    step: int,
+    scratch: NDArray,
+    out: NDArray,
 ) -> None:
     rows, width = picture.shape
     left, middle, right = scratch[0], scratch[0, reach * channels :], scratch[0, 2 * reach * channels :]

@@ -20,7 +20,9 @@ def check_size(rows: int, columns: int) -> None:
     """Refuse an image from its header, before anything is allocated."""
     if rows * columns > MAX_PIXELS:
         limit = f"{MAX_PIXELS // 10**6} megapixels"
-        raise FuzzysegError(f"too large: {rows} x {columns} pixels is over the limit of {limit}; crop or reduce it")
+        raise FuzzysegError(
+            f"too large: {rows} x {columns} pixels is over the limit of {limit}; crop or reduce it"
+        )
     if rows < 1 or columns < 1:
         raise FuzzysegError(f"the image has no pixels: it is {rows} x {columns}")
 
@@ -59,11 +61,15 @@ class Image:
         if array.dtype.kind not in "buif":
             raise FuzzysegError("an image must be an array of real numbers; use read_image for a file")
         if array.ndim not in (2, 3) or (array.ndim == 3 and not 1 <= array.shape[2] <= 4):
-            raise FuzzysegError(f"an image must be rows x columns, with at most 4 channels last; got {array.shape}")
+            raise FuzzysegError(
+                f"an image must be rows x columns, with at most 4 channels last; got {array.shape}"
+            )
         check_size(*array.shape[:2])
         if array.ndim == 3:
             array = _plain_channels(array)
-        array = np.ascontiguousarray(array, np.uint8 if array.dtype == bool else array.dtype.newbyteorder("="))
+        array = np.ascontiguousarray(
+            array, np.uint8 if array.dtype == bool else array.dtype.newbyteorder("=")
+        )
         if array.dtype in (np.uint8, np.uint16):
             return cls(array, plain_levels(array.itemsize))
         return _quantised(array)
@@ -131,7 +137,9 @@ def _plain_channels(array: NDArray) -> NDArray:
 
 def _quantised(array: NDArray) -> Image:
     """Put any other type on 65,536 levels. Whole numbers that span fewer than that stay exact."""
-    flat = array.reshape(-1).astype(np.float32, copy=False) if array.dtype == np.float16 else array.reshape(-1)
+    flat = (
+        array.reshape(-1).astype(np.float32, copy=False) if array.dtype == np.float16 else array.reshape(-1)
+    )
     ends = np.array(in_parallel(lambda a, b: (flat[a:b].min(), flat[a:b].max()), flat.size, flat.size // 2))
     low, high = float(ends.min()), float(ends.max())
     if not max(abs(low), abs(high)) < 1e38 or not np.isfinite(ends).all():
@@ -145,7 +153,9 @@ def _quantised(array: NDArray) -> Image:
         return max(in_parallel(lambda a, b: _round(flat[a:b], origin, step, out[a:b]), flat.size, flat.size))
 
     origin = 0.0 if low >= 0 and high <= _TOP_CODE else low
-    whole = high - origin <= _TOP_CODE and (glance == np.rint(glance)).all() and not rounding_error(origin, 1.0)
+    whole = (
+        high - origin <= _TOP_CODE and (glance == np.rint(glance)).all() and not rounding_error(origin, 1.0)
+    )
     if whole:
         levels = origin + plain_levels(2)
     else:

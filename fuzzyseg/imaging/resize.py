@@ -40,7 +40,14 @@ def enlarged(field: NDArray[np.float32], shape: tuple[int, int], level: float) -
 
 @kernel
 def _above(
-    first: int, last: int, wide: NDArray, before: NDArray, after: NDArray, shares: NDArray, level: float, out: NDArray
+    first: int,
+    last: int,
+    wide: NDArray,
+    before: NDArray,
+    after: NDArray,
+    shares: NDArray,
+    level: float,
+    out: NDArray,
 ) -> None:
     for row in range(first, last):
         upper, lower, share, target = wide[before[row]], wide[after[row]], shares[row], out[row]

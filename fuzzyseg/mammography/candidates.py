@@ -10,7 +10,7 @@ from fuzzyseg.mammography.anatomy import Anatomy
 from fuzzyseg.mammography.fat import fat_level
 from fuzzyseg.mammography.planes import sample, smooth_within
 
-_SCALES = 2 * 1.35 ** np.arange(10)  # in cells of twice the working size: radii of about 3 to 25 mm
+_SCALES = 2 * 1.35 ** np.arange(9)  # in cells of twice the working size: radii of about 3 to 18 mm
 _RADIUS = 1.8  # of a blob, in its scale
 _MOST_PEAKS = 400
 _ANGLES = np.arange(24) * np.pi / 12
@@ -29,7 +29,11 @@ class Candidate:
 
 def find_candidates(anatomy: Anatomy) -> list[Candidate]:
     """Peaks of the difference of Gaussians, best first."""
-    level, depth, inside = gaussian(anatomy.skin.level, 1.5)[::2, ::2], anatomy.skin.depth[::2, ::2], anatomy.interior[::2, ::2]
+    level, depth, inside = (
+        gaussian(anatomy.skin.level, 1.5)[::2, ::2],
+        anatomy.skin.depth[::2, ::2],
+        anatomy.interior[::2, ::2],
+    )
     excess = level - smooth_within(fat_level(level, depth, inside, 0.25), inside, 3)
     # Carrying the tissue on past its edge keeps the skin and muscle from making peaks.
     excess = np.where(inside, excess, smooth_within(excess, inside, 8))
@@ -52,7 +56,7 @@ def find_candidates(anatomy: Anatomy) -> list[Candidate]:
         + 2 * np.log(np.maximum(contrast, 0) + 0.01)
         + 2.7 * convergence
         + np.log(radii)
-        + 4 * level[rows, columns]
+        + 4 * np.minimum(level[rows, columns], 1)
         - 1.1 * np.log(unevenness + 0.003)
         + 2.5 * np.minimum(depth[rows, columns] / 50, 1)
         - 0.5 * np.log(clutter + 1e-4)
@@ -69,7 +73,13 @@ def _ring_measures(excess: NDArray, rows: NDArray, columns: NDArray, radii: NDAr
     reach = radii[:, None, None] * _RINGS[:, None]
     places = rows[:, None, None] + reach * np.sin(_ANGLES), columns[:, None, None] + reach * np.cos(_ANGLES)
     values = sample(excess, *places)
-    down, across = (sample(slope, places[0][:, 1:5], places[1][:, 1:5]) for slope in np.gradient(gaussian(excess, 1)))
+    down, across = (
+        sample(slope, places[0][:, 1:5], places[1][:, 1:5]) for slope in np.gradient(gaussian(excess, 1))
+    )
     inward = -(down * np.sin(_ANGLES) + across * np.cos(_ANGLES)) / np.maximum(np.hypot(down, across), 1e-3)
     contrasts = np.sort(values[:, 1:3].mean(axis=1) - values[:, 4:].mean(axis=1), axis=1)
-    return contrasts[:, : len(_ANGLES) // 3].mean(axis=1), inward.mean(axis=(1, 2)), values[:, :2].std(axis=(1, 2))
+    return (
+        contrasts[:, : len(_ANGLES) // 3].mean(axis=1),
+        inward.mean(axis=(1, 2)),
+        values[:, :2].std(axis=(1, 2)),
+    )

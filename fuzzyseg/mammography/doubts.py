@@ -1,6 +1,7 @@
 """Signs that an image is not an ordinary whole mammogram, or that its outline is wrong."""
 
 import numpy as np
+from scipy import ndimage
 
 from fuzzyseg.imaging.filters import gaussian
 from fuzzyseg.mammography.planes import Mask, distance_to, opened
@@ -26,8 +27,14 @@ def _outline_doubts(skin: Skin, muscle: Mask) -> list[str]:
         doubts.append("the outline does not rest on a chest wall at the left or right; it may be no breast")
     elif area < 0.04 * breast.size:
         doubts.append("the breast is very small for the image; check its outline")
-    outside = distance_to(breast) > 12
-    if outside.any() and np.mean(skin.level[outside] > 0.25) > 0.5:
+    beyond, widths = distance_to(breast), np.count_nonzero(breast, axis=1)
+    outside, near = beyond > 12, (beyond > 12) & (beyond < 30)
+    is_hollow = widths[len(widths) // 4 : -len(widths) // 4].min() < 0.7 * min(
+        widths[:20].max(), widths[-20:].max()
+    )
+    if (is_hollow and widths[len(widths) // 2] < widths[-20:].max()) or (
+        near.any() and np.median(skin.level[near]) > 0.25
+    ):
         doubts.append("no clear skin line: the background is as bright as tissue; the image may be inverted")
     if _has_paddle(skin, outside):
         doubts.append("likely a spot paddle or other hardware: a long bright edge crosses from air to tissue")
@@ -51,8 +58,6 @@ def _has_implant(skin: Skin, muscle: Mask) -> bool:
 
 def _has_paddle(skin: Skin, outside: Mask) -> bool:
     """Metal is as bright as the densest tissue, and reaches from the breast far out into the air."""
-    from scipy import ndimage
-
     parts, _ = ndimage.label(skin.level[::2, ::2] > 0.8)
     inside = np.bincount(parts[skin.depth[::2, ::2] > 30], minlength=parts.max() + 1)
     beyond = np.bincount(parts[outside[::2, ::2]], minlength=parts.max() + 1)

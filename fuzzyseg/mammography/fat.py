@@ -5,8 +5,9 @@ import numpy as np
 from fuzzyseg.mammography.planes import Mask, Plane
 
 _RING = 6  # cells of depth
+_MARGIN = 16
 _DEEPEST = 200
-_COMPRESSED = 60  # the depth, about 25 mm, past which the breast thickens only slowly
+_COMPRESSED = 48  # the depth, about 20 mm, past which the breast thickens only slowly
 _GROWTH = 0.6
 
 
@@ -16,11 +17,20 @@ def fat_level(level: Plane, depth: Plane, tissue: Mask, share: float, ceiling: f
     The middle of a dense breast holds no fat at all, so the level may not grow there faster than the
     breast's thickness can, nor pass ``ceiling``.
     """
+    # The film's edges are darkened by borders and by skin folds.
+    inner = np.zeros_like(tissue)
+    inner[_MARGIN:-_MARGIN, _MARGIN:] = tissue[_MARGIN:-_MARGIN, _MARGIN:]
+    tissue = inner if 2 * np.count_nonzero(inner) > np.count_nonzero(tissue) else tissue
     values, rings = level[tissue], (np.minimum(depth[tissue], _DEEPEST) / _RING).astype(np.intp)
     sizes = np.bincount(rings)
     used = np.flatnonzero(sizes >= min(16, sizes.max()))
     ordered = np.sort(4.0 * rings + values.clip(-1, 2))
-    lows = ordered[(sizes.cumsum() - sizes + (sizes * share).astype(np.intp))[used]] - 4.0 * used
+    # The mean of nearby quantiles does not jump when a patch of thin tissue passes one of them.
+    ranks = sizes[used, None] * share * np.linspace(0.4, 1.6, 9)
+    lows = ordered[(sizes.cumsum() - sizes)[used, None] + ranks.astype(np.intp)].mean(axis=1) - 4.0 * used
+    # Digital images show the skin itself as a bright line, which is no fat.
+    trough = int(lows[: _COMPRESSED // _RING].argmin())
+    lows[:trough] = lows[trough]
     depths = np.arange(_DEEPEST + 1)
     profile = np.interp(depths, (used + 0.5) * _RING, np.maximum.accumulate(lows))
     limit = profile[_COMPRESSED] * np.maximum(depths / _COMPRESSED, 1) ** _GROWTH

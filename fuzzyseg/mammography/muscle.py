@@ -42,7 +42,10 @@ def find_muscle(skin: Skin) -> Mask:
     a, b, c = np.unravel_index(scores.argmax(), scores.shape)
     each, slope = np.arange(min(rows, int(ends[b]))), tops[a] / ends[b]
     curve = _curve(tops[a], _BULGES[c], each / ends[b])
-    band = each[:, None], (np.rint(curve).astype(np.intp)[:, None] + np.arange(-_TRACE, _TRACE + 1)).clip(0, columns - 1)
+    band = (
+        each[:, None],
+        (np.rint(curve).astype(np.intp)[:, None] + np.arange(-_TRACE, _TRACE + 1)).clip(0, columns - 1),
+    )
     path = best_path((across[band] + slope * down[band]) / np.hypot(1, slope), _BEND)
     edge = curve + gaussian(path[:, None], 6)[:, 0] - _TRACE
     muscle[first + each] = (np.arange(columns) <= edge[:, None]) & breast[each]

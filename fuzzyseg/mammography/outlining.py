@@ -22,13 +22,9 @@ RADII = (6.0, 64.0)  # in cells of about 0.4 mm
 _ANGLES = np.arange(96) * np.pi / 48
 _RADIAL_STEP = 0.035
 _BLUR = 1.5
-_BEND = 0.15
-_SOFT = 1.0
-_SHAPE_WEIGHT = 1.5
-_ALONG = 0.3
-_POW=0.0
-_WIDE=30
-_ROUNDS=2
+_BEND = 0.08
+_SHAPE_WEIGHT = 1.5  # of the place against the curve, where brightness has 1
+_ALONG = 0.3  # the penalty on a slope along the curve
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +37,15 @@ class Outline:
     converged: bool
 
 
-def outline_mass(image: Image, point: tuple[int, int], cell: float, radii: tuple[float, float], settings: FitSettings) -> Outline:
+def outline_mass(
+    image: Image, point: tuple[int, int], cell: float, radii: tuple[float, float], settings: FitSettings
+) -> Outline:
     """The mass around ``point``. ``cell`` is in pixels, and its ``radii`` may range over that many cells."""
     reach = round(1.6 * radii[1] * cell) + 4
-    down, across = (slice(max(0, at - reach), min(size, at + reach + 1)) for at, size in zip(point, image.shape, strict=False))
+    down, across = (
+        slice(max(0, at - reach), min(size, at + reach + 1))
+        for at, size in zip(point, image.shape, strict=False)
+    )
     crop = replace(image, codes=np.ascontiguousarray(image.codes[down, across]))
     grid = (max(3, round(crop.shape[0] / cell)), max(3, round(crop.shape[1] / cell)))
     patch = resized(crop, grid)
@@ -52,13 +53,10 @@ def outline_mass(image: Image, point: tuple[int, int], cell: float, radii: tuple
     seed = (np.array([point[0] - down.start, point[1] - across.start]) + 0.5) * grid / crop.shape[:2] - 0.5
 
     soft = gaussian(patch, _BLUR)
-    slopes = np.gradient(soft - smooth_within(soft, np.ones(grid, bool), _WIDE))
-    middle = seed
-    for _ in range(_ROUNDS):
-        # A reader's point is seldom the middle, from which the curve is smoothest.
-        edge = _closed_edge(slopes, middle, radii)
-        shift = np.array([edge**3 @ np.sin(_ANGLES), edge**3 @ np.cos(_ANGLES)]) / (1.5 * (edge**2).sum())
-        middle = middle + shift
+    slopes = np.gradient(soft)
+    # A reader's point is seldom the middle, from which the curve is smoothest, so move to the first curve's.
+    edge = _closed_edge(slopes, seed, radii)
+    middle = seed + np.array([edge**3 @ np.sin(_ANGLES), edge**3 @ np.cos(_ANGLES)]) / (1.5 * (edge**2).sum())
     edge = _closed_edge(slopes, middle, radii)
     rows, columns = np.ogrid[: grid[0], : grid[1]]
     rows, columns = rows - middle[0], columns - middle[1]
@@ -78,12 +76,13 @@ def _closed_edge(slopes: NDArray, middle: NDArray, radii: tuple[float, float]) -
     sines, cosines = np.sin(_ANGLES)[:, None], np.cos(_ANGLES)[:, None]
     down, across = (sample(slope, middle[0] + steps * sines, middle[1] + steps * cosines) for slope in slopes)
     fall = -(down * sines + across * cosines) - _ALONG * np.abs(down * cosines - across * sines)
-    fall = fall*(steps/20)**_POW
     # One very strong stretch, such as the muscle's edge, must not outweigh an edge all the way round.
-    gains = np.tanh(fall / (_SOFT * np.percentile(np.abs(fall), 90) + 1e-30))
+    gains = np.tanh(fall / (np.percentile(np.abs(fall), 90) + 1e-30))
     # The middle of three turns joins up with itself.
     path = best_path(np.tile(gains, (3, 1)), _BEND)
-    return np.exp(gaussian(np.log(steps)[path, None], 1.5)[len(_ANGLES) : 2 * len(_ANGLES), 0], dtype=np.float64)
+    return np.exp(
+        gaussian(np.log(steps)[path, None], 1.5)[len(_ANGLES) : 2 * len(_ANGLES), 0], dtype=np.float64
+    )
 
 
 def _cluster(soft: Plane, place: Plane, radius: float, settings: FitSettings) -> tuple[Plane, float, bool]:

@@ -6,7 +6,14 @@ import numpy as np
 
 from fuzzyseg.imaging.filters import gaussian
 from fuzzyseg.mammography.planes import (
-    Mask, Plane, distance_to, filled, largest_part, level_centers, opened, smooth_within,
+    Mask,
+    Plane,
+    distance_to,
+    filled,
+    largest_part,
+    level_centers,
+    opened,
+    smooth_within,
 )
 
 # Brightness above the nearby air, as a share of the breast's brightest tissue.
@@ -32,7 +39,12 @@ def find_skin(plane: Plane) -> Skin | None:
     bulk = opened(some > air + 0.3 * (bright - air), _NECK)
     if not bulk.any():
         return None
-    level = (plane - air) / np.float32(np.percentile(some[bulk], 99) - air)
+    brightest = float(np.percentile(some[bulk], 99))
+    # Labels and padding sway that first guess at the air; what lies just around the breast does not.
+    gap = distance_to(opened(some > air + 0.15 * (brightest - air), _NECK))
+    around = some[(gap > _FRINGE) & (gap < 1.5 * _FRINGE)]
+    air = min(float(np.percentile(around, 30)), (air + brightest) / 2) if around.size > 100 else air
+    level = (plane - air) / np.float32(brightest - air)
     soft = gaussian(level, 1.5)
     sure = opened(filled(soft > _SURE), _NECK)
     if not sure.any():

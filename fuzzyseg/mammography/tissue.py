@@ -17,10 +17,11 @@ from fuzzyseg.mammography.planes import Plane, level_centers, smooth_within
 from fuzzyseg.settings import DensitySettings
 from fuzzyseg.timing import stage
 
-_CLUSTERS = 8
+_CLUSTERS = 12
 _FAT_SHARE, _FAT_CEILING = 0.1, 0.8
-_DENSE_EXCESS = 0.16  # over fat, where fat is half as bright as the brightest tissue
-_TEXTURE_WEIGHT, _MOST_TEXTURE = 4.0, 0.12
+_DENSE_EXCESS = 0.15  # over fat, where fat is half as bright as the brightest tissue
+_TEXTURE_WEIGHT = 4.0
+_MOST_TEXTURE = 0.55  # of that excess, since digital images are sharpened and their fat has texture too
 _OFF_AXIS = 0.35
 _SKIN_DEPTH = 10
 
@@ -30,7 +31,8 @@ class Density:
     """``labels`` is 0 for background, 1 for fat, 2 for dense tissue and 3 for pectoral muscle."""
 
     labels: NDArray[np.uint8] = field(repr=False)
-    percent_density: float  # of the breast without the muscle
+    percent_density: float | None  # of the breast without the muscle; None if there are warnings
+    doubtful_percent_density: float | None  # what it would be then
     areas_pixels: dict[str, int]  # breast (without the muscle), dense, fat, muscle
     areas_cm2: dict[str, float] | None  # None where the pixel size is unknown
     chest_wall: str  # left or right, in the image
@@ -38,13 +40,13 @@ class Density:
     timings: dict[str, float]
 
     def summary(self) -> dict[str, Any]:
-        """The numbers, as the record holds them. A doubtful percentage goes under a name that says so."""
-        numbers: dict[str, Any] = {
-            "percent_density": None if self.warnings else self.percent_density,
-            "doubtful_percent_density": self.percent_density if self.warnings else None,
-        }
+        """The numbers, as the record holds them."""
+        numbers = {name: getattr(self, name) for name in ("percent_density", "doubtful_percent_density")}
         for name, pixels in self.areas_pixels.items():
-            numbers |= {f"{name}_area_pixels": pixels, f"{name}_area_cm2": self.areas_cm2 and self.areas_cm2[name]}
+            numbers |= {
+                f"{name}_area_pixels": pixels,
+                f"{name}_area_cm2": self.areas_cm2 and self.areas_cm2[name],
+            }
         return numbers | {"chest_wall": self.chest_wall}
 
 
@@ -59,7 +61,9 @@ def density(
 
     ``mask`` is a corrected breast mask. ``pixel_size`` in mm gives areas where the image has no spacing.
     """
-    result = measure_density(Image.from_array(image).with_pixel_size(pixel_size), DensitySettings(muscle), mask)
+    result = measure_density(
+        Image.from_array(image).with_pixel_size(pixel_size), DensitySettings(muscle), mask
+    )
     warn_of(result.warnings)
     return result
 
@@ -81,26 +85,32 @@ def measure_density(image: Image, settings: DensitySettings, mask: ArrayLike | N
     each = image.spacing and image.spacing[0] * image.spacing[1] / 100
     in_cm2 = {name: pixels * each for name, pixels in areas.items()} if each else None
     wall = "right" if anatomy.view.mirrored else "left"
-    return Density(labels, 100 * gland / (fat + gland), areas, in_cm2, wall, anatomy.doubts, timings)
+    percent = 100 * gland / (fat + gland)
+    plain, doubtful = (None, percent) if anatomy.doubts else (percent, None)
+    return Density(labels, plain, doubtful, areas, in_cm2, wall, anatomy.doubts, timings)
 
 
 def _dense_membership(anatomy: Anatomy) -> Plane:
     """Cluster each cell's excess over fat, and add up its memberships of the clusters well above fat."""
     skin, inside = anatomy.skin, anatomy.interior
     level = gaussian(skin.level, 1.5)
-    fat = fat_level(level, skin.depth, inside, _FAT_SHARE, _FAT_CEILING)
+    # An MLO view has the thin, fatty axilla at every depth. A CC view has less pure fat to go by.
+    oblique = min(1.0, np.count_nonzero(anatomy.muscle) / np.count_nonzero(skin.breast) / 0.03)
+    fat = fat_level(level, skin.depth, inside, _FAT_SHARE * (0.5 + 0.5 * oblique), _FAT_CEILING)
     # Gland is stranded where fat is smooth, and it lies along the axis from the chest wall to the nipple.
     texture = smooth_within(np.abs(level - smooth_within(level, inside, 5)), inside, 8)
     widths = np.count_nonzero(inside, axis=1).astype(np.float64)
     rows = np.arange(len(widths))
     off_axis = (rows - np.average(rows, weights=widths**4)) ** 2 / widths.sum()
-    excess = smooth_within(level - fat, inside, 3) + np.minimum(_TEXTURE_WEIGHT * texture, _MOST_TEXTURE)
+    least = _DENSE_EXCESS * (max(float(np.percentile(fat[inside], 90)), 0.4) / 0.5) ** 0.5
+    excess = smooth_within(level - fat, inside, 3) + np.minimum(
+        _TEXTURE_WEIGHT * texture, _MOST_TEXTURE * least
+    )
     excess -= (_OFF_AXIS * off_axis[:, None]).astype(np.float32)
-    least = _DENSE_EXCESS * np.sqrt(max(float(np.percentile(fat[inside], 90)), 0.1) / 0.5)
 
     centers = level_centers(excess[inside], _CLUSTERS)
-    # A cluster near the limit counts in part, so that a slight change cannot flip all of it at once.
-    denseness = (0.5 + (centers - least) / np.maximum(2 * np.gradient(centers), 1e-6)).clip(0, 1)
+    # Clusters count as dense by degrees, so that a slight change cannot flip a whole one at once.
+    denseness = (0.5 + (centers - least) / max(np.ptp(centers), 1e-6)).clip(0, 1)
     grid = np.linspace(centers[0], centers[-1] + 1e-6, 256)
     shares = denseness @ Model.euclidean(centers[:, None], 2.0).memberships(grid[:, None])
     membership = np.interp(excess, grid, np.maximum.accumulate(shares))

@@ -56,7 +56,9 @@ class View:
         """The image's pixel at a place on ``plane``."""
         down, across = (
             int((place + part.start + 0.5) * length / cells)
-            for place, part, length, cells in zip((row, column), self.window, self.shape, self.grid, strict=True)
+            for place, part, length, cells in zip(
+                (row, column), self.window, self.shape, self.grid, strict=True
+            )
         )
         return down, self.shape[1] - 1 - across if self.mirrored else across
 
@@ -65,7 +67,7 @@ def _film(plane: Plane) -> tuple[slice, slice]:
     """The part inside any padding and bright borders. Either can lie around the other."""
     top, bottom, left, right = 0, plane.shape[0], 0, plane.shape[1]
     contrast = float(np.subtract(*np.percentile(plane[::4, ::4], [98, 2])))
-    for _ in range(2):
+    for _ in range(3):
         part = plane[top:bottom, left:right]
         left, right = left + _border(part.T, contrast), right - _border(part.T[::-1], contrast)
         part = plane[top:bottom, left:right]
@@ -78,9 +80,11 @@ def _border(plane: Plane, contrast: float) -> int:
     most = len(plane) * 2 // 5
     if most < 8:
         return 0
-    flat = np.ptp(plane[:most], axis=1) <= 1e-4 * contrast
-    padding = int(flat.argmin())
-    if padding and np.mean(np.abs(plane[padding + 1] - plane[0]) > 1e-3 * contrast) > 0.5:
+    # A label may lie on the padding, so most of a row is enough.
+    blank = np.abs(plane[: most + 1] - np.median(plane[0])) <= 1e-4 * contrast
+    shares = blank.mean(axis=1)
+    padding = int((shares > 0.75).argmin())
+    if 0 < padding < most and shares[padding + 1] < 0.4 and shares[padding - 1] > 0.75:
         return padding + 1
     reach = min(int(_WIDEST_BORDER * SIDE), most - 4)
     falls = plane[:reach] - plane[3 : reach + 3] > 0.15 * contrast
@@ -106,7 +110,11 @@ def _wall_is_right(plane: Plane) -> bool:
         if not columns.size:
             return 0.0
         touches = (len(heights) - 1 - columns[-1] - columns[0]) / len(heights)
-        return np.average(columns, weights=heights[columns]) / len(heights) - columns.mean() / len(heights) - 0.05 * touches
+        return (
+            np.average(columns, weights=heights[columns]) / len(heights)
+            - columns.mean() / len(heights)
+            - 0.05 * touches
+        )
 
     return bool(lean(plane) > lean(plane[:, ::-1]))
 

@@ -31,7 +31,9 @@ def thumbnail(image: Image, longest: int = _LONGEST) -> NDArray[np.uint8]:
     return np.dstack([to_bytes(small, small.min(), small.max())] * 3)
 
 
-def preview_jpeg(image: Image, labels: NDArray[np.uint8], legend: Mapping[int, str], outlines: bool = False) -> bytes:
+def preview_jpeg(
+    image: Image, labels: NDArray[np.uint8], legend: Mapping[int, str], outlines: bool = False
+) -> bytes:
     """``legend`` names the labels. With ``outlines``, regions are drawn as lines on the input."""
     left = thumbnail(image)
     small = sampled(labels, left.shape)
@@ -56,7 +58,7 @@ def preview_jpeg(image: Image, labels: NDArray[np.uint8], legend: Mapping[int, s
         _write(sheet, x + _LINE, y, text)
     _write(sheet, _GAP, y + _LINE, _NOTICE)
     file = io.BytesIO()
-    Pillow.fromarray(sheet).save(file, "JPEG", quality=85, comment=OWN_MARK)
+    Pillow.fromarray(sheet).save(file, "JPEG", quality=85, subsampling=0 if outlines else 2, comment=OWN_MARK)
     return file.getvalue()
 
 

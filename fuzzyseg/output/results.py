@@ -76,16 +76,24 @@ class Results:
     def finished(self, settings: dict[str, Any], state: str) -> Record | None:
         """The stored record, if this version made it from the same input and settings and all is intact."""
         report = self._own_report(self._path(self._report_end))
-        if not report or (report["version"], report["settings"], report["origin"]["state"]) != (__version__, settings, state):
+        if not report or (report["version"], report["settings"], report["origin"]["state"]) != (
+            __version__,
+            settings,
+            state,
+        ):
             return None
         written = report["origin"]["files"]
         if not all(self._holds(end, written.items()) for end in written):
             return None
         ends = (*written, self._report_end)
-        report["outputs"] = {kind: f"{self.stem}_{end}" for kind, end in zip(report["outputs"], ends, strict=True)}
+        report["outputs"] = {
+            kind: f"{self.stem}_{end}" for kind, end in zip(report["outputs"], ends, strict=True)
+        }
         return report
 
-    def publish(self, record: Record, outputs: Iterable[Output], state: str, finish: Callable[[], None]) -> None:
+    def publish(
+        self, record: Record, outputs: Iterable[Output], state: str, finish: Callable[[], None]
+    ) -> None:
         """Write the outputs and then the report, completing ``record``. ``finish`` runs in between.
 
         Everything is staged first and then renamed, the report last. So a report vouches for whole

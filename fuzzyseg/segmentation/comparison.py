@@ -38,7 +38,9 @@ def compare(
     row has the mean and deviation of accuracy, of agreement with the same method on the clean image,
     of the objective, the iterations and the seconds.
     """
-    plan = CompareSettings(**{item.name: options.pop(item.name) for item in fields(CompareSettings) if item.name in options})
+    plan = CompareSettings(
+        **{item.name: options.pop(item.name) for item in fields(CompareSettings) if item.name in options}
+    )
     known = None if truth is None else Classes.of(truth, "truth")
     if options.get("clusters") is None:
         options["clusters"] = max(2, min(255, len(known.names))) if known else SegmentSettings.clusters
@@ -57,7 +59,10 @@ def compare(
     for _, (offset, (distance, init)) in zip(steps(len(trials), "comparing"), trials, strict=True):
         chosen = replace(settings, distance=distance, init=init, seed=(settings.seed + offset) % 2**32)
         if (distance, init) == methods[0]:
-            versions = {noise: clean if noise == "none" else add_noise(clean, noise, chosen.seed) for noise in plan.noises}
+            versions = {
+                noise: clean if noise == "none" else add_noise(clean, noise, chosen.seed)
+                for noise in plan.noises
+            }
         # This run also loads the kernels, which keeps that out of the timed ones.
         reference = Classes.of(run_segmentation(clean, chosen, inside).labels, "prediction")
         for noise, version in versions.items():
@@ -77,7 +82,9 @@ def compare(
             if offset == 0:
                 inputs[noise], pictures[noise, distance, init] = version, sampled(shown, small)
     cases = list(product(plan.noises, plan.distances, plan.inits))
-    return Comparison([_row(case, measured[case]) for case in cases], inputs, [pictures[case] for case in cases])
+    return Comparison(
+        [_row(case, measured[case]) for case in cases], inputs, [pictures[case] for case in cases]
+    )
 
 
 def _matched(found: Classes, known: Classes) -> tuple[float, NDArray[np.uint8]]:

@@ -15,9 +15,9 @@ from fuzzyseg.clustering.selection import choose_count
 from fuzzyseg.errors import FuzzysegError, warn_of
 from fuzzyseg.imaging.denoising import Denoised, denoise
 from fuzzyseg.imaging.image import Image
+from fuzzyseg.imaging.labels import as_region
 from fuzzyseg.imaging.lookup import count_codes
 from fuzzyseg.imaging.noise import add_noise
-from fuzzyseg.imaging.labels import as_region
 from fuzzyseg.imaging.values import ValueTable, tabulate
 from fuzzyseg.segmentation.relabelling import Relabelling
 from fuzzyseg.segmentation.result import Segmentation

@@ -36,7 +36,9 @@ class Relabelling:
     evidence: NDArray[np.float32]  # log2 likelihoods, (clusters, channels, bins)
 
     @classmethod
-    def learn(cls, denoised: Denoised, labels: NDArray, settled: NDArray | None, clusters: int) -> "Relabelling":
+    def learn(
+        cls, denoised: Denoised, labels: NDArray, settled: NDArray | None, clusters: int
+    ) -> "Relabelling":
         trusted = labels if settled is None else settled.view(np.uint8)
         bin_of = (1 + np.arange(TOP + 1) * (_BINS - 2) // TOP).astype(np.uint8)
         bin_of[0] = 0

@@ -1,0 +1,1 @@
+"""Timing fuzzyseg on the machine at hand."""
