@@ -18,6 +18,7 @@ from fuzzyseg.progress import steps
 from fuzzyseg.settings import DISTANCES, FitSettings
 from fuzzyseg.timing import stage
 
+_PLAIN_STEPS = 10  # before momentum, so that the fit settles into the same optimum as plain FCM
 _CHEAP_PASS = 200_000  # values times clusters; any grey image with 3 clusters is below it
 
 
@@ -96,7 +97,9 @@ def _converge(
         np.zeros((side, side)),
         np.empty(clusters),
     )
-    rest = (sums, *update, settings.tol * samples.spread, history)
+    # A tolerance of 0 asks for a fixed number of the paper's own steps.
+    momentum = (_PLAIN_STEPS if settings.tol else settings.max_iter, centers.copy(), np.zeros(2, np.int64))
+    rest = (sums, *update, settings.tol * samples.spread, *momentum, history)
     own = scratch(clusters)
 
     work = len(samples) * sums[0].size // 4

@@ -31,6 +31,25 @@ def _move_centers(sums: Array, centers: Array) -> float:
     return shift
 
 
+def _coast(sums: Array, centers: Array, earlier: Array, run: int) -> int:
+    """Nesterov's momentum: carry the centres on past their update, for as long as updates agree with it.
+
+    Slow fits then need about the square root of their iterations. ``earlier`` holds the last update's
+    centres. Returns how many steps the momentum has lasted.
+    """
+    agreement = 0.0
+    for k in range(centers.shape[0]):
+        for f in range(centers.shape[1]):
+            agreement += sums[k, MASS] * sums[k, MOMENTS + f] * (centers[k, f] - earlier[k, f])
+    run = run + 1 if agreement > 0 else 0
+    for k in range(centers.shape[0]):
+        for f in range(centers.shape[1]):
+            now = centers[k, f]
+            centers[k, f] += max(run - 1, 0) / (run + 2) * (now - earlier[k, f])
+            earlier[k, f] = now
+    return run
+
+
 def _blend_covariances(sums: Array, shrinkage: float, floor: Array, covariances: Array) -> float:
     """``S = (1 - s) S_k + s S_pooled + floor``. Returns the largest change of a standard deviation."""
     clusters, features, change = len(sums), len(floor), 0.0
@@ -50,10 +69,13 @@ def _blend_covariances(sums: Array, shrinkage: float, floor: Array, covariances:
     return change
 
 
-def _settled(shift: float, previous: float, tolerance: float) -> bool:
-    """Whether this move, and the sum of all later ones at the present rate of decay, are below tolerance."""
+def _settled(shift: float, previous: float, tolerance: float, run: float, longest_run: float) -> bool:
+    """Whether the way still to go is below tolerance, judged by this move and by how slowly moves decay."""
     if tolerance > 0 and shift < max(tolerance / 100, _FLOAT32_NOISE):
         return True
+    if longest_run > 1:
+        # Momentum lasts about three times the square root of the iterations that a move takes to decay.
+        return shift * (1 + (longest_run / 3) ** 2) < tolerance and run > 0
     return shift < tolerance and shift * shift < tolerance * (previous - shift)
 
 
@@ -62,11 +84,12 @@ def iterate(
     first: int, last: int, done: int, until: int, chunk: int, values: Array, weights: Array, centers: Array,
     whiten: Array, offsets: Array, fuzziness: float, sharpness: float, scratch: Array, rows: Array, sums: Array, kind: int,
     covariances: Array, shrinkage: float, floor: Array, root: Array, priors: Array, tolerance: float,
-    history: Array,
+    plain_steps: int, earlier: Array, runs: Array, history: Array,
 ) -> int:  # fmt: skip
     """Run iterations ``done`` to ``until``; return the count reached, negated once the fit has settled.
 
     Each iteration sweeps chunks ``first`` to ``last`` and then updates the model from all chunks' sums.
+    Momentum starts after ``plain_steps``; ``runs`` holds its present and longest duration.
     With ``until == done`` it only sweeps, which lets threads share that part.
     """
     while True:
@@ -88,7 +111,10 @@ def iterate(
             shift = max(shift, _blend_covariances(total, shrinkage, floor, covariances))
             reshape_clusters(kind, covariances, priors, root, whiten, offsets)
         history[done, 0], history[done, 1] = objective, shift
-        settled = _settled(shift, history[done - 1, 1] if done else 0.0, tolerance)
+        settled = _settled(shift, history[done - 1, 1] if done else 0.0, tolerance, runs[0], runs[1])
         done += 1
+        if not settled and plain_steps <= done < len(history):
+            runs[0] = _coast(total, centers, earlier, runs[0] if done > plain_steps else -1)
+            runs[1] = max(runs[0], runs[1])
         if settled or done == until:
             return -done if settled else done

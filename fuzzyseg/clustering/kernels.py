@@ -6,6 +6,8 @@ Each fixed chunk of blocks has its own float64 sums, which makes results indepen
 A cluster's score is ``|whiten @ (x - center)|**2 + offset``; an empty ``whiten`` is the identity.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy import ndarray as Array
 
@@ -23,34 +25,45 @@ OBJECTIVE, SQUARES, ENTROPY, COMPACTNESS, SURVEY_SUMS = range(5)
 _TINY = F(1e-25)  # keeps a sample that sits on a centre finite
 
 
+def _three(values: Array, start: int, center: Array, f: int) -> tuple:
+    """Features ``f`` to ``f + 2`` and the centre's place in them, for one pass. The last fills any gap."""
+    g, h = min(f + 1, len(center) - 1), min(f + 2, len(center) - 1)
+    return values[f, start:], values[g, start:], values[h, start:], center[f], center[g], center[h]
+
+
 def _score(
     values: Array, start: int, size: int, centers: Array, whiten: Array, offsets: Array, scores: Array,
     rows: Array,
 ) -> None:  # fmt: skip
     """Fill ``scores`` and their minimum over the clusters."""
-    least, projected = rows[LEAST], rows[SPARE]
+    least, projected, features = rows[LEAST], rows[SPARE], len(values)
     for j in range(size):
         least[j] = F(3e38)
-    for k in range(centers.shape[0]):
-        score = scores[k]
-        for f in range(values.shape[0]):
-            x, center = values[f, start:], centers[k, f]
-            first, base = f == 0, offsets[k] + _TINY
-            if whiten.size == 0:
-                for j in range(size):
-                    delta = x[j] - center
-                    score[j] = (base if first else score[j]) + delta * delta
-                continue
-            for g in range(f):
-                y, other, factor = values[g, start:], centers[k, g], whiten[k, f, g]
-                for j in range(size):
-                    projected[j] = (F(0) if g == 0 else projected[j]) + factor * (y[j] - other)
-            factor = whiten[k, f, f]
+    for k in range(len(centers)):
+        score, base = scores[k], offsets[k] + _TINY
+        for f in range(0, 0 if whiten.size else features, 3):
+            x, y, z, a, b, c = _three(values, start, centers[k], f)
+            q, r, is_last = F(f + 1 < features), F(f + 2 < features), f + 3 >= features
             for j in range(size):
-                delta = (F(0) if first else projected[j]) + factor * (x[j] - center)
-                score[j] = (base if first else score[j]) + delta * delta
-        for j in range(size):
-            least[j] = score[j] if score[j] < least[j] else least[j]
+                dx, dy, dz = x[j] - a, y[j] - b, z[j] - c
+                score[j] = total = (score[j] if f else base) + dx * dx + q * dy * dy + r * dz * dz
+                if is_last:
+                    least[j] = min(least[j], total)
+        for f in range(features if whiten.size else 0):
+            for g in range(0, f + 1, 3):
+                x, y, z, a, b, c = _three(values, start, centers[k], g)
+                row, is_last = whiten[k, f], g + 3 > f
+                p, q, r = row[g], row[g + 1] if g < f else F(0), row[g + 2] if g + 1 < f else F(0)
+                if is_last:
+                    for j in range(size):
+                        delta = (projected[j] if g else F(0)) + p * (x[j] - a) + q * (y[j] - b) + r * (z[j] - c)
+                        score[j] = (score[j] if f else base) + delta * delta
+                else:
+                    for j in range(size):
+                        delta = p * (x[j] - a) + q * (y[j] - b) + r * (z[j] - c)
+                        projected[j] = (projected[j] if g else F(0)) + delta
+        for j in range(size if whiten.size else 0):
+            least[j] = min(least[j], score[j])
 
 
 def _saturate(size: int, sharpness: float, scores: Array, rows: Array) -> None:
@@ -68,18 +81,20 @@ def _share(
     """The membership rule (eq. 3), on distances relative to the nearest so that nothing overflows.
 
     Afterwards ``u = shares * rows[TOTAL]``, and ``weight * u**m = powers * rows[FACTOR]`` times the
-    number returned. With ``exponential`` the squared distance is ``exp(score / 2)``.
+    number returned. For m = 2, ``shares`` may be empty. With ``exponential`` the squared distance is ``exp(score / 2)``.
     """
     least, total, factor = rows[LEAST], rows[TOTAL], rows[FACTOR]
     exponent, simple = F(1 / (fuzziness - 1)), fuzziness == 2 and not exponential
     for j in range(size):
         total[j] = 0
     for k in range(scores.shape[0]):
-        score, share, power = scores[k], shares[k], powers[k]
+        score, share, power = scores[k], shares[k if shares.size else 0], powers[k]
         if simple:
             for j in range(size):
                 ratio = least[j] / score[j]
-                share[j], power[j] = ratio, ratio * ratio
+                power[j] = ratio * ratio
+                if shares.size:
+                    share[j] = ratio
                 total[j] += ratio
         elif exponential:
             for j in range(size):
@@ -110,11 +125,19 @@ def _share(
     return 2.0 ** (-fuzziness * smallest)
 
 
-def _dot(first: Array, second: Array, size: int) -> float:
+def _add_three(out: Array, place: int, count: int, scale: float, p: Any, q: Any, r: Any) -> None:
+    out[place] += scale * p
+    if count > 1:
+        out[place + 1] += scale * q
+    if count > 2:
+        out[place + 2] += scale * r
+
+
+def _dot(first: Array, second: Array, size: int) -> Any:
     total = F(0)
     for j in range(size):
         total += first[j] * second[j]
-    return total  # type: ignore[return-value]
+    return total
 
 
 def sweep(
@@ -128,7 +151,7 @@ def sweep(
     for it, the lower triangle of v * e e'. With a ``sharpness``, v carries the Gaussian kernel as well.
     """
     features, count = values.shape
-    scores, shares, powers, pulls, arms = scratch[0], scratch[1], scratch[2], rows[SPARE], rows[OTHER]
+    scores, shares, powers = scratch[0], scratch[1, : len(centers) if exponential or fuzziness != 2 else 0], scratch[2]
     for part in range(first, last):
         start, stop = part * chunk, min(count, (part + 1) * chunk)
         sums[part] = 0
@@ -140,30 +163,33 @@ def sweep(
             scale = _share(weight, size, fuzziness, exponential, scores, shares, powers, rows)
             for k in range(centers.shape[0]):
                 out, power, score = sums[part, k], powers[k], scores[k]
-                mass = cost = F(0)
-                for j in range(size):
-                    pull = power[j] * factor[j]
-                    cost += pull * score[j]
-                    pulls[j] = pull = pull * (F(1) - score[j]) if sharpness else pull
-                    mass += pull
-                out[MASS] += scale * mass
-                out[COST] += scale * cost
+                for j in range(size if sharpness else 0):
+                    out[COST] += scale * power[j] * factor[j] * score[j] * score[j]
+                    power[j] *= F(1) - score[j]
+                for f in range(0, features, 3):
+                    x, y, z, a, b, c = _three(values, start, centers[k], f)
+                    mass = cost = p = q = r = F(0)
+                    for j in range(size):
+                        pull = power[j] * factor[j]
+                        mass, cost = mass + pull, cost + pull * score[j]
+                        p, q, r = p + pull * (x[j] - a), q + pull * (y[j] - b), r + pull * (z[j] - c)
+                    _add_three(out, MOMENTS + f, features - f, scale, p, q, r)
+                    if f == 0:
+                        _add_three(out, MASS, 2, scale, mass, cost, cost)
+                for f in range(features if out.size > MOMENTS + features else 0):
+                    w, middle = values[f, start:], centers[k, f]
+                    for g in range(0, f + 1, 3):
+                        x, y, z, a, b, c = _three(values, start, centers[k], g)
+                        p = q = r = F(0)
+                        for j in range(size):
+                            arm = power[j] * factor[j] * (w[j] - middle)
+                            p, q, r = p + arm * (x[j] - a), q + arm * (y[j] - b), r + arm * (z[j] - c)
+                        _add_three(out, MOMENTS + features + f * (f + 1) // 2 + g, f + 1 - g, scale, p, q, r)
                 if exponential:
                     share, total, members = shares[k], rows[TOTAL], F(0)
                     for j in range(size):
                         members += weight[j] * share[j] * total[j]
                     out[MEMBERS] += members
-                for f in range(features):
-                    x, center, moment = values[f, start:], centers[k, f], F(0)
-                    for j in range(size):
-                        arms[j] = arm = pulls[j] * (x[j] - center)
-                        moment += arm
-                    out[MOMENTS + f] += scale * moment
-                    for g in range(f + 1 if out.size > MOMENTS + features else 0):
-                        y, other, moment = values[g, start:], centers[k, g], F(0)
-                        for j in range(size):
-                            moment += arms[j] * (y[j] - other)
-                        out[MOMENTS + features + f * (f + 1) // 2 + g] += scale * moment
             start += BLOCK
 
 
@@ -183,20 +209,21 @@ def survey(
             size, weight = min(BLOCK, stop - start), weights[start:]
             _score(values, start, size, centers, whiten, offsets, scores, rows)
             scale = _share(weight, size, fuzziness, exponential, scores, shares, powers, rows)
-            for k in range(centers.shape[0] - 1, -1, -1):
+            nearest[:] = len(centers) - 1
+            for k in range(len(centers)):
                 score, share, power = scores[k], shares[k], powers[k]
                 squares = entropy = F(0)
                 for j in range(size):
-                    nearest[j] = F(k) if score[j] <= least[j] else nearest[j]
-                for j in range(size):
-                    share[j] = membership = share[j] * total[j]
-                    squares += weight[j] * membership * membership
-                    entropy -= weight[j] * membership * log2(membership + _TINY)
-                for j in range(size):
+                    share[j] *= total[j]
                     pulls[j] = power[j] * factor[j]
+                for j in range(size):
+                    nearest[j] = min(nearest[j], F(k) if score[j] <= least[j] else F(255))
+                for j in range(size):
+                    squares += weight[j] * share[j] * share[j]
+                    entropy += weight[j] * share[j] * log2(share[j] + _TINY)
                 out[OBJECTIVE] += scale * _dot(pulls, score, size)
                 out[SQUARES] += squares
-                out[ENTROPY] += entropy * 0.6931471805599453
+                out[ENTROPY] -= entropy * 0.6931471805599453
                 for f in range(features):
                     x, center, spread = values[f, start:], centers[k, f], F(0)
                     for j in range(size):

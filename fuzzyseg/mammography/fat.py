@@ -7,7 +7,7 @@ from fuzzyseg.mammography.planes import Mask, Plane
 _RING = 6  # cells of depth
 _MARGIN = 16
 _DEEPEST = 200
-_COMPRESSED = 48  # the depth, about 20 mm, past which the breast thickens only slowly
+_COMPRESSED = 60  # the depth, about 25 mm, past which the breast thickens only slowly
 _GROWTH = 0.6
 
 

@@ -13,6 +13,7 @@ from fuzzyseg.settings import FitSettings
 
 Plane = NDArray[np.float32]
 Mask = NDArray[np.bool_]
+_FAR = np.float32(1e6)
 
 
 def smooth_within(plane: NDArray, weights: NDArray, sigma: float) -> Plane:
@@ -31,8 +32,13 @@ def _block_sums(plane: NDArray, step: int) -> NDArray:
 
 def distance_to(mask: Mask) -> Plane:
     """Each pixel's distance to the nearest one of ``mask``, to within 2%; huge if there is none."""
-    padded = np.full((mask.shape[0] + 4, mask.shape[1] + 4), 1e6, np.float32)
-    padded[2:-2, 2:-2][mask] = 0
+    return spread_out(~mask * _FAR)
+
+
+def spread_out(distances: Plane) -> Plane:
+    """Lower each value to the least of any other plus the way to it."""
+    padded = np.full((distances.shape[0] + 4, distances.shape[1] + 4), _FAR)
+    padded[2:-2, 2:-2] = distances
     _chamfer(padded)
     return padded[2:-2, 2:-2]
 
@@ -108,7 +114,7 @@ def _chamfer(padded: NDArray) -> None:
                 knight = min(near[j], near[j + 4], far[j + 1], far[j + 3]) + _KNIGHT
                 diagonal = min(near[j + 1], near[j + 3]) + _DIAGONAL
                 here[j + 2] = min(here[j + 2], near[j + 2] + _STRAIGHT, diagonal, knight)
-            last = np.float32(1e6)
+            last = _FAR
             for j in range(size):
                 column = np.uint64(2 + j if step > 0 else size + 1 - j)
                 here[column] = last = min(here[column], last + _STRAIGHT)

@@ -14,11 +14,13 @@ from fuzzyseg.mammography.planes import (
     level_centers,
     opened,
     smooth_within,
+    spread_out,
 )
 
 # Brightness above the nearby air, as a share of the breast's brightest tissue.
 _SURE, _VISIBLE, _FAINT = 0.1, 0.056, 0.015
 _FRINGE = 16  # cells that faint tissue can reach beyond the sure part
+_RINGS = 12
 _NECK = 9  # a label or strip joined by less than twice this is cut off
 
 
@@ -56,9 +58,22 @@ def find_skin(plane: Plane) -> Skin | None:
     soft -= smooth_within(soft, nearby, 20)
     fringe = (beyond < _FRINGE) & ~labels
     faint = opened(filled(sure | (fringe & (soft > _FAINT))), _NECK / 2)
-    depth = distance_to(~faint)
+    depth = _depth(faint, soft)
     visible = filled(faint & (soft > _VISIBLE) | (depth > 2 * _FRINGE))
     return Skin(largest_part(gaussian(visible, 3) > 0.5), depth, level)
+
+
+def _depth(faint: Mask, level: Plane) -> Plane:
+    """Where the skin lies just off the film's lower or outer edge, the brightness there tells how near it is."""
+    depth = distance_to(~faint)
+    rings = (depth[::2, ::2] / 4).astype(np.intp).clip(0, _RINGS).ravel()
+    sums, sizes = (np.bincount(rings, weights, _RINGS)[1:_RINGS] for weights in (level[::2, ::2].ravel(), None))
+    if not (sizes.all() and (faint[-1].any() or faint[:, -1].any())):
+        return depth
+    for edge in (np.s_[-1], np.s_[:, -1]):
+        guess = np.interp(level[edge], np.maximum.accumulate(sums / sizes), 4 * np.arange(1.5, _RINGS), right=np.inf)
+        depth[edge] = np.minimum(depth[edge], guess)
+    return spread_out(depth)
 
 
 def skin_from_mask(plane: Plane, breast: Mask, found: Skin | None) -> Skin | None:

@@ -18,11 +18,11 @@ from fuzzyseg.settings import DensitySettings
 from fuzzyseg.timing import stage
 
 _CLUSTERS = 12
-_FAT_SHARE, _FAT_CEILING = 0.1, 0.8
-_DENSE_EXCESS = 0.15  # over fat, where fat is half as bright as the brightest tissue
+_FAT_SHARE, _FAT_CEILING = 0.08, 0.8
+_DENSE_EXCESS = 0.145  # over fat, where fat is half as bright as the brightest tissue
 _TEXTURE_WEIGHT = 4.0
 _MOST_TEXTURE = 0.55  # of that excess, since digital images are sharpened and their fat has texture too
-_OFF_AXIS = 0.35
+_OFF_AXIS = 0.45
 _SKIN_DEPTH = 10
 
 

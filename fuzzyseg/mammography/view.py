@@ -126,7 +126,7 @@ def _wall_column(plane: Plane) -> int:
         return 0
     profile = plane[4 * rows[0] : 4 * rows[-1] + 1].mean(axis=0)
     profile -= profile.min()
-    start = int((profile >= 0.5 * profile.max()).argmax())
+    start = int((profile >= 0.25 * profile.max()).argmax())
     # A half-covered cell is darker than its neighbour.
     start += start + 1 < len(profile) and profile[start] < 0.9 * profile[start + 1]
     return min(start, max(0, len(profile) - 9))

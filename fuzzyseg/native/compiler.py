@@ -1,5 +1,7 @@
 """From a Python function to machine code that needs nothing of numba to run."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from types import FunctionType
 from typing import Any
@@ -48,6 +50,19 @@ def _entry_point(function: FunctionType, kinds: tuple[Any, ...]) -> Any:
     return numba.cfunc(numba.float64(*views))(scope["entry"])
 
 
+@contextmanager
+def _standard_settings() -> Iterator[None]:
+    """A user's numba debugging switches are meant for their own code, and must not end up in the cache."""
+    wanted = {"OPT": type(numba.config.OPT)(3), "DISABLE_JIT": False, "BOUNDSCHECK": None}
+    before = {name: getattr(numba.config, name) for name in wanted}
+    vars(numba.config).update(wanted)
+    try:
+        yield
+    finally:
+        vars(numba.config).update(before)
+
+
+@_standard_settings()
 def compile_kernel(function: FunctionType, kinds: tuple[Any, ...], symbol: str, machine: Any) -> bytes:
     """Object code that exports the kernel as ``symbol``."""
     entry = _entry_point(function, kinds)
