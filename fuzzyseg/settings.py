@@ -74,10 +74,7 @@ class SegmentSettings(FitSettings):
     """A fit, and what happens to the image before it."""
 
     clusters: Any = setting(
-        FitSettings.clusters,
-        Number(2, MAX_CLUSTERS, whole=True, word="auto"),
-        "Number of clusters, or auto.",
-        "-c",
+        FitSettings.clusters, Number(2, MAX_CLUSTERS, whole=True, word="auto"), "Number of clusters, or auto.", "-c"
     )
     max_clusters: int = setting(10, Number(2, MAX_CLUSTERS, whole=True), "Most clusters that auto tries.")
     noise: str | None = setting(None, NoiseSpec(), "Add noise first, by default at the paper's level.")
@@ -97,9 +94,7 @@ class MassSettings(DensitySettings):
     """Finding and outlining masses."""
 
     top: int = setting(3, Number(1, 100, whole=True), "Number of candidates.")
-    at: tuple[int, int] | None = setting(
-        None, Point(), "Outline the mass at this pixel instead of searching."
-    )
+    at: tuple[int, int] | None = setting(None, Point(), "Outline the mass at this pixel instead of searching.")
     distance: str = like(FitSettings, "distance")
     init: str = like(FitSettings, "init")
     fuzziness: float = like(FitSettings, "fuzziness")
@@ -119,12 +114,8 @@ class _NoiseOrNone(NoiseSpec):
 class CompareSettings(Settings):
     """What `compare` varies. The defaults are the first paper's, and k-means++."""
 
-    distances: tuple[str, ...] = setting(
-        DISTANCES[:2], Several(Choice(DISTANCES)), "Distances.", "--distance"
-    )
-    inits: tuple[str, ...] = setting(
-        INITIALISERS[:5], Several(Choice(INITIALISERS)), "Initialisers.", "--init"
-    )
+    distances: tuple[str, ...] = setting(DISTANCES[:2], Several(Choice(DISTANCES)), "Distances.", "--distance")
+    inits: tuple[str, ...] = setting(INITIALISERS[:5], Several(Choice(INITIALISERS)), "Initialisers.", "--init")
     noises: tuple[str, ...] = setting(
         ("none", *NOISE_LEVELS), Several(_NoiseOrNone()), "Noises, each as for segment.", "--noise"
     )
@@ -163,9 +154,7 @@ class _Size:
 class BenchRunSettings(Settings):
     """The images that `bench` makes, and how it judges."""
 
-    sizes: tuple[str, ...] = setting(
-        ("1000x750", "4000x3000"), Several(_Size()), "Sizes of generated images."
-    )
+    sizes: tuple[str, ...] = setting(("1000x750", "4000x3000"), Several(_Size()), "Sizes of generated images.")
     tolerance: float = setting(0.25, Number(0), "The slowdown that --baseline allows: 0.25 is 25%.")
 
 
@@ -179,9 +168,7 @@ class ScoreSettings(Settings):
     match: str = setting(
         "optimal", Choice(("optimal", "none")), "Pair clusters with classes, or take labels as they are."
     )
-    ignore: int | None = setting(
-        None, Number(-(2**31), 2**32, whole=True), "Leave out this label of the truth."
-    )
+    ignore: int | None = setting(None, Number(-(2**31), 2**32, whole=True), "Leave out this label of the truth.")
     pixel_size: float | None = setting(None, _PIXEL_SIZE, "Pixel size in mm, for boundary distances.")
 
 
@@ -194,9 +181,7 @@ class GranularSettings(Settings):
     )
     fuzziness: float | None = setting(None, Number(1, above=True), "The exponent m, above 1.", "-m")
     threshold: float = setting(0.9, _RATE, "Membership from which a sample is in a granule's core.")
-    core_share: float = setting(
-        0.9, _RATE, "Lower a cluster's threshold until its core has this share of its members."
-    )
+    core_share: float = setting(0.9, _RATE, "Lower a cluster's threshold until its core has this share of its members.")
     particles: int = setting(30, Number(1, 10_000, whole=True), "Size of the swarm.")
     max_iter: int = setting(500, Number(0, 10**6, whole=True), "Most iterations of the swarm.")
     patience: int = setting(50, Number(1, 10**6, whole=True), "Stop after this many without a gain.")
@@ -216,9 +201,7 @@ class TableSettings(Settings):
     """How a file becomes a table."""
 
     target: str | None = setting(None, Text("COLUMN"), "The class column. By default, the last.")
-    ignore: tuple[str, ...] | None = setting(
-        None, Several(Text("COLUMN")), "Columns to leave out, such as IDs."
-    )
+    ignore: tuple[str, ...] | None = setting(None, Several(Text("COLUMN")), "Columns to leave out, such as IDs.")
     sheet: str | None = setting(None, Text("NAME"), "The sheet of a workbook that has several tables.")
     encoding: str = setting("utf-8", Text("NAME"), "The encoding of a text file.")
     decimal: str | None = setting(

@@ -47,9 +47,7 @@ def fcm_steps(X, centers, m, steps, distance="euclidean", shrinkage=0.0, kernel_
         deltas = X - centers[:, None]
         scatter = np.einsum("kn,knf,kng->kfg", weights, deltas, deltas)
         own, pooled = scatter / weights.sum(axis=1)[:, None, None], scatter.sum(axis=0) / weights.sum()
-        covariances = (
-            (1 - shrinkage) * own + shrinkage * pooled + np.diag((np.ptp(X, axis=0) / 255) ** 2 / 12)
-        )
+        covariances = (1 - shrinkage) * own + shrinkage * pooled + np.diag((np.ptp(X, axis=0) / 255) ** 2 / 12)
     order = centers.sum(axis=1).argsort()
     return centers[order], covariances[order]
 
@@ -60,18 +58,14 @@ def swarm(X, y, classes, particles, low, high, iterations, rng):
     def errors(positions):
         flat = positions.reshape(-1, X.shape[1])
         distances = (flat**2).sum(axis=1) - 2 * X @ flat.T
-        return (classes[distances.reshape(len(X), len(positions), -1).argmin(axis=2)] != y[:, None]).mean(
-            axis=0
-        )
+        return (classes[distances.reshape(len(X), len(positions), -1).argmin(axis=2)] != y[:, None]).mean(axis=0)
 
     bests, best_errors = particles.copy(), errors(particles)
     for t in range(iterations):
         alpha, blend = 0.5 + 0.5 * (iterations - t) / iterations, rng.random(particles.shape)
         attractors = blend * bests + (1 - blend) * bests[best_errors.argmin()]
         reach = alpha * np.abs(bests.mean(axis=0) - particles) * -np.log(1 - rng.random(particles.shape))
-        particles = np.clip(
-            attractors + np.where(rng.random(particles.shape) < 0.5, reach, -reach), low, high
-        )
+        particles = np.clip(attractors + np.where(rng.random(particles.shape) < 0.5, reach, -reach), low, high)
         now = errors(particles)
         better = now < best_errors
         bests[better], best_errors[better] = particles[better], now[better]

@@ -58,9 +58,7 @@ class Cluster:
             if self._client.nthreads():
                 return monotonic()
         if monotonic() - last_seen > self._patience:
-            raise FuzzysegError(
-                f"the cluster has had no worker for {self._patience:g} s; start some, then --resume"
-            )
+            raise FuzzysegError(f"the cluster has had no worker for {self._patience:g} s; start some, then --resume")
         return last_seen
 
     def close(self) -> None:

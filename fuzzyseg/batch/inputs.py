@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fuzzyseg.errors import describe
 from fuzzyseg.imaging.formats import EXTENSIONS, HEAD, identify, is_own_output
@@ -56,27 +56,24 @@ def _walk(folder: str, real: str, seen: set[str], results_too: bool) -> Iterator
         return
     seen.add(real)
     try:
-        names = sorted(os.listdir(folder))
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
-        yield Input(folder, real, named=False, error=describe(error))
+        yield Input(folder, real, named=False, error=describe(error, folder))
         return
-    for name in names:
-        path = os.path.join(folder, name)
-        item = Input(
-            path, os.path.realpath(path) if os.path.islink(path) else os.path.join(real, name), False
-        )
-        if os.path.isdir(path):
-            if name != OWN_FOLDER:
-                yield from _walk(path, item.real, seen, results_too)
-        elif not name.endswith(_OWN_ENDINGS) and not (_sniff(item) and not results_too):
+    for entry in entries:
+        is_link = entry.is_symlink()
+        item = Input(entry.path, os.path.realpath(entry.path) if is_link else os.path.join(real, entry.name), False)
+        if os.path.isdir(entry.path) if is_link else entry.is_dir():
+            if entry.name != OWN_FOLDER:
+                yield from _walk(entry.path, item.real, seen, results_too)
+        elif (is_link or not entry.is_file()) and os.path.exists(entry.path) and not os.path.isfile(entry.path):
+            yield replace(item, skip="not a regular file")
+        elif not entry.name.endswith(_OWN_ENDINGS) and (not _sniff(item) or results_too):
             yield item
 
 
 def _sniff(item: Input) -> bool:
     """Note whether the file is an image, and return whether it is one of fuzzyseg's results."""
-    if os.path.exists(item.path) and not os.path.isfile(item.path):
-        item.skip = "not a regular file"
-        return False
     try:
         with open(item.path, "rb", buffering=0) as file:
             head = file.read(HEAD)

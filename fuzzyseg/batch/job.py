@@ -62,7 +62,7 @@ class Task:
         values |= {"mask": self.mask, "model": self.model}
         return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
 
-    @property
+    @cached_property
     def side_files(self) -> list[str]:
         """The files besides the image that results depend on."""
         return [os.path.join(self.base, path) for path in (self.mask, self.model) if path]
@@ -78,17 +78,14 @@ class Job:
     results: Results
 
     def unfinished(self, status: str, reason: str) -> Record:
-        return new_record(self.task.command, self.source, self.task.described) | {
-            "status": status,
-            "error": reason,
-        }
+        return new_record(self.task.command, self.source, self.task.described) | {"status": status, "error": reason}
 
     @property
     def _path(self) -> str:
         return os.path.join(self.task.base, self.source)
 
     def _state(self) -> str:
-        return "-".join(file_state(path) for path in (self._path, *self.task.side_files))
+        return "-".join(map(file_state, (self._path, *self.task.side_files)))
 
     def finished(self) -> Record | None:
         """The record of an earlier run that this one would only repeat."""
@@ -139,11 +136,7 @@ class Job:
 
         task, own, labels = self.task, prefix(self.task.command), product.labels
         yield "mask", f"{task.mask_name}.png", mask_png(labels, max(product.names, default=0))
-        yield (
-            "preview",
-            f"{own}preview.jpg",
-            preview_jpeg(product.image, labels, product.names, task.outlines),
-        )
+        yield ("preview", f"{own}preview.jpg", preview_jpeg(product.image, labels, product.names, task.outlines))
         if "overlay" in task.save:
             yield "overlay", f"{own}overlay.png", picture_png(overlay(displayed(product.image), labels))
         if "seg" in task.save and product.names:

@@ -32,9 +32,7 @@ class DensityTask(Task):
         return Product(image, result.labels, names, result.summary(), result.warnings, result.timings)
 
     def columns(self, record: Record) -> dict[str, Any]:
-        return {
-            name: value for name, value in record.items() if "percent_density" in name or "_area_" in name
-        }
+        return {name: value for name, value in record.items() if "percent_density" in name or "_area_" in name}
 
 
 @dataclass(frozen=True)

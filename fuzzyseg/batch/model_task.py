@@ -39,9 +39,7 @@ class ModelTask(Task):
         from fuzzyseg.imaging.lookup import count_codes
 
         model = load_model(os.path.join(self.base, self.model or ""))
-        result = label_image(
-            image, model, mask=mask, **{name: getattr(self.settings, name) for name in _STILL_APPLY}
-        )
+        result = label_image(image, model, mask=mask, **{name: getattr(self.settings, name) for name in _STILL_APPLY})
         numbers = {"classes": result.classes, "pixels": count_codes(result.labels)[result.classes].tolist()}
         names = {label: f"class {label}" for label in result.classes}
         return Product(
@@ -56,6 +54,4 @@ class ModelTask(Task):
             yield from cluster_outputs(result.image, result.labels, result.classes)
 
     def columns(self, record: Record) -> dict[str, Any]:
-        return {
-            f"pixels_{label}": count for label, count in zip(record["classes"], record["pixels"], strict=True)
-        }
+        return {f"pixels_{label}": count for label, count in zip(record["classes"], record["pixels"], strict=True)}

@@ -39,7 +39,7 @@ def _is_result(path: str) -> bool:
 
 def pair_folders(predictions: str, truths: str, kind: str | None) -> Iterator[Pair]:
     """Names match as they are or, failing that, without an ending such as ``_mask`` or ``_truth``."""
-    known, claims = _masks(truths, kind), defaultdict(list)
+    known, claims = _masks(truths, kind), defaultdict[tuple[str, ...], list[str]](list)
     shortened = defaultdict(list)
     for name in known:
         shortened[_ENDING.sub("", name)].append(name)
@@ -50,16 +50,12 @@ def pair_folders(predictions: str, truths: str, kind: str | None) -> Iterator[Pa
             claims[tuple(names)] += paths
         else:
             yield from (Pair(path, problem="unpaired: no truth has this name") for path in paths)
-    for names, paths in claims.items():
-        partners = [path for name in names for path in known[name]]
+    for claimed, paths in claims.items():
+        partners = [path for name in claimed for path in known[name]]
         for path in paths:
             if len(paths) == len(partners) == 1:
                 yield Pair(path, partners[0])
             else:
-                yield Pair(
-                    path,
-                    partners[0],
-                    f"{', '.join(paths + partners)} share a name; rename them or give --kind",
-                )
+                yield Pair(path, partners[0], f"{', '.join(paths + partners)} share a name; rename them or give --kind")
     for name in sorted(known.keys() - {name for names in claims for name in names}):
         yield from (Pair(path, problem="unpaired: no prediction has this name") for path in known[name])

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -18,9 +18,7 @@ from fuzzyseg.settings import RunSettings
 
 def _require(module: str, extra: str, option: str) -> None:
     if find_spec(module) is None:
-        raise SettingError(
-            f"{option} needs {module}; install fuzzyseg with its extra: pip install '.[{extra}]'"
-        )
+        raise SettingError(f"{option} needs {module}; install fuzzyseg with its extra: pip install '.[{extra}]'")
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ def _known(record: Record) -> Callable[[bool], Record | None]:
 
 
 class Run:
-    """A task over files and folders. Iterating does the work, and yields a record for each input in order.
+    """A task over files and folders.
 
     ``lists`` are the files that the paths were read from, which like any input are never replaced.
     """
@@ -55,6 +53,7 @@ class Run:
             raise SettingError(f"{folder} is a file; give -o a folder")
         self.task, self.folder, self.settings = task, folder, settings
         self._real_folder = os.path.realpath(folder)
+        self._stems = os.path.join(folder, ""), os.path.join(self._real_folder, "")
         # Names come from all of the inputs, so every shard agrees on them.
         everything = find_inputs(paths)
         if not everything:
@@ -71,7 +70,8 @@ class Run:
             from fuzzyseg.batch.summary import Summary
 
             self.summary = Summary(task, folder)
-            self.summary.check_free(self._always_kept, settings.overwrite)
+            named = [item.real for item in everything if item.named]
+            self.summary.check_free([*self._always_kept, *named], settings.overwrite)
 
     def _inputs_by_stem(self, inputs: list[Input]) -> dict[str, list[str]]:
         """Inputs that lie in the output folder, under each NAME whose results could land on them."""
@@ -86,8 +86,9 @@ class Run:
 
     def _job(self, item: Input) -> Job:
         kept = (item.real, *self._always_kept, *self._in_the_way.get(item.name.casefold(), ()))
-        stem, owner = os.path.join(self.folder, item.name), owner_of(item.real, self._real_folder)
-        results = Results(self.task.command, stem, self.task.base, owner, kept, self.settings.overwrite)
+        stem, place = self._stems[0] + item.name, self._stems[1] + item.name
+        owner = owner_of(item.real, self._real_folder)
+        results = Results(self.task.command, stem, place, owner, kept, self.settings.overwrite)
         return Job(self.task, item.path, item.named, results)
 
     def _executor(self) -> Any:
@@ -109,7 +110,8 @@ class Run:
         earlier = job.finished() if self.settings.resume else None
         return _known(earlier) if earlier else executor.submit(job)
 
-    def __iter__(self) -> Iterator[Record]:
+    def records(self) -> Generator[Record, None, None]:
+        """Do the work, yielding each input's record in order. Closing it early still writes the summary."""
         waiting: deque[tuple[Input, Callable[[bool], Record | None]]] = deque()
 
         def drain(keep: int) -> Iterator[Record]:

@@ -32,17 +32,9 @@ class SegmentTask(Task):
         from fuzzyseg.segmentation.pipeline import run_segmentation
 
         result = run_segmentation(image, self.settings, mask)
-        names = {
-            label: f"{label}: {center_text(center)}" for label, center in enumerate(result.centers, start=1)
-        }
+        names = {label: f"{label}: {center_text(center)}" for label, center in enumerate(result.centers, start=1)}
         return Product(
-            result.image,
-            result.labels,
-            names,
-            result.summary(),
-            result.warnings,
-            result.timings,
-            self._extras(result),
+            result.image, result.labels, names, result.summary(), result.warnings, result.timings, self._extras(result)
         )
 
     def _extras(self, result: "Segmentation") -> Iterator[Output]:
@@ -59,13 +51,9 @@ class SegmentTask(Task):
     def columns(self, record: Record) -> dict[str, Any]:
         row = {name: record[name] for name in ("clusters", "iterations", "converged", "objective")}
         row |= record["validity"]
-        for label, (center, pixels) in enumerate(
-            zip(record["centers"], record["pixels"], strict=True), start=1
-        ):
+        for label, (center, pixels) in enumerate(zip(record["centers"], record["pixels"], strict=True), start=1):
             channels = [""] if len(center) == 1 else ["_red", "_green", "_blue"]
-            row |= {
-                f"center_{label}{channel}": value for channel, value in zip(channels, center, strict=True)
-            }
+            row |= {f"center_{label}{channel}": value for channel, value in zip(channels, center, strict=True)}
             row[f"pixels_{label}"] = pixels
         return row
 

@@ -58,9 +58,7 @@ class Workers:
             return connection
         context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         ours, theirs = context.Pipe()
-        process = context.Process(
-            target=_serve, args=(theirs, [ours, *self._processes], self._threads), daemon=True
-        )
+        process = context.Process(target=_serve, args=(theirs, [ours, *self._processes], self._threads), daemon=True)
         process.start()
         theirs.close()
         self._processes[ours] = process

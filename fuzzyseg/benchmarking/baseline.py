@@ -19,9 +19,7 @@ def read_baseline(path: str) -> Baseline:
     with open(path, "rb") as file:
         try:
             records = [json.loads(line) for line in file if line.strip()]
-            medians = {
-                key: seconds for record in records for key, seconds in _medians(record).items() if seconds > 0
-            }
+            medians = {key: seconds for record in records for key, seconds in _medians(record).items() if seconds > 0}
         except (ValueError, KeyError, TypeError, AttributeError):
             medians = {}
     if not medians:
@@ -40,7 +38,4 @@ def check_against(record: Record, baseline: Baseline, tolerance: float) -> None:
     if slower:
         record |= {"status": "failed", "error": f"slower than the baseline: {', '.join(slower)}"}
     elif not any(case["baseline_ratio"] for case in record["cases"]):
-        record |= {
-            "status": "failed",
-            "error": "the baseline has none of these cases; use its inputs and options",
-        }
+        record |= {"status": "failed", "error": "the baseline has none of these cases; use its inputs and options"}

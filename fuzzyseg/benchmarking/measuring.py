@@ -23,12 +23,7 @@ from fuzzyseg.timing import stage
 
 # The first paper's Tables 1 to 3. Its own package took 140 s, 17 s and 22 s on its image and machine.
 _PAPER: dict[str, dict[str, Any]] = {
-    "table 1: mahalanobis, 3 iterations": {
-        "distance": "mahalanobis",
-        "init": "random",
-        "max_iter": 3,
-        "tol": 0,
-    },
+    "table 1: mahalanobis, 3 iterations": {"distance": "mahalanobis", "init": "random", "max_iter": 3, "tol": 0},
     "table 2: firefly 20 x 5": {"init": "firefly", "population": 20, "generations": 5},
     "table 3: bbo 50 x 20": {"init": "bbo", "population": 50, "generations": 20},
 }
@@ -45,9 +40,7 @@ def bench(image: Image | ArrayLike | str | os.PathLike[str], **options: Any) -> 
     try:
         for _, (threads, (name, chosen)) in zip(steps(len(cases), "timing"), cases, strict=True):
             set_threads(threads)
-            results.append(
-                {"case": name, "threads": threads, **_measured(partial(_once, image, chosen), settings)}
-            )
+            results.append({"case": name, "threads": threads, **_measured(partial(_once, image, chosen), settings)})
     finally:
         set_threads(previous)
     return results

@@ -40,7 +40,8 @@ class Column:
         if not known.size:
             return None
         fill = float(np.median(known))
-        return cls(name, fill, *map(float, mean_and_scale(np.where(np.isnan(values), fill, values))))
+        mean, scale = mean_and_scale(np.where(np.isnan(values), fill, values))
+        return cls(name, fill, float(mean), float(scale))
 
     @property
     def width(self) -> int:

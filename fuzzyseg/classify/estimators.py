@@ -19,6 +19,8 @@ from fuzzyseg.settings import GranularSettings as Defaults
 
 class _PrototypeClassifier(ClassifierMixin, BaseEstimator):
     standardize: bool
+    mean_: NDArray | float
+    scale_: NDArray | float
 
     def _train(self, rows: NDArray, labels: NDArray, settings: Defaults) -> Prototypes:
         raise NotImplementedError
@@ -26,9 +28,7 @@ class _PrototypeClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from ``X``, shaped (n_samples, n_features), and its classes ``y``."""
         chosen = dict(vars(self))
-        settings = Defaults.pick(
-            chosen | {"clusters": chosen["n_clusters"], "seed": seed_from(chosen["random_state"])}
-        )
+        settings = Defaults.pick(chosen | {"clusters": chosen["n_clusters"], "seed": seed_from(chosen["random_state"])})
         rows, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)

@@ -66,6 +66,4 @@ def fit_plain(
         model = cluster(few.found)
     table = votes(model.assign(samples).labels, labels, len(model.unit_centers))
     # The small term settles ties, and empty clusters, in favour of the commoner class.
-    return Prototypes(
-        model.centers, (table + np.bincount(labels) / (len(labels) + 1)).argmax(axis=1), fuzziness
-    )
+    return Prototypes(model.centers, (table + np.bincount(labels) / (len(labels) + 1)).argmax(axis=1), fuzziness)

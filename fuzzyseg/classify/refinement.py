@@ -22,9 +22,7 @@ class Refined:
     errors: NDArray[np.float64]  # the lowest training error: at the start, then after each iteration
 
 
-def fit_granular(
-    rows: NDArray, labels: NDArray, settings: GranularSettings, fcm: Prototypes | None = None
-) -> Refined:
+def fit_granular(rows: NDArray, labels: NDArray, settings: GranularSettings, fcm: Prototypes | None = None) -> Refined:
     """``labels`` count from 0. ``fcm`` is `fit_plain`'s result for the same arguments, if it is at hand."""
     fcm = fcm or fit_plain(rows, labels, settings)
     granules = Granules.around(fcm, rows, settings.threshold, settings.core_share)
@@ -52,9 +50,7 @@ def _every_class_served(table: NDArray, classes: NDArray) -> NDArray[np.intp]:
     return classes
 
 
-def _scattered(
-    rows: NDArray, labels: NDArray, granules: Granules, count: int, rng: np.random.Generator
-) -> NDArray:
+def _scattered(rows: NDArray, labels: NDArray, granules: Granules, count: int, rng: np.random.Generator) -> NDArray:
     """One particle on the FCM prototypes and the rest across the granules; on one point they could not move.
 
     A feature is scattered in proportion to the share of its variance that lies between the classes.

@@ -59,9 +59,7 @@ class SavedModel:
             if count
         ]
 
-    def save(
-        self, path: str | os.PathLike[str], overwrite: bool = False, inputs: tuple[str, ...] = ()
-    ) -> None:
+    def save(self, path: str | os.PathLike[str], overwrite: bool = False, inputs: tuple[str, ...] = ()) -> None:
         """Another file of that name is replaced only with ``overwrite``, and one of ``inputs`` never."""
         write_named(os.fspath(path), self.to_json().encode(), inputs, overwrite)
 
@@ -93,9 +91,7 @@ def fit_model(table: Table, **options: Any) -> SavedModel:
     rows, grid = encode(columns, table.features), candidates(["granular"], len(table.classes), settings)
     right = inner_scores(grid, rows, table.labels, settings) if len(grid) > 1 else {grid[0]: 0}
     best = max(right, key=right.__getitem__)
-    refined = fit_granular(
-        rows, table.labels, replace(settings, clusters=best.clusters, fuzziness=best.fuzziness)
-    )
+    refined = fit_granular(rows, table.labels, replace(settings, clusters=best.clusters, fuzziness=best.fuzziness))
     accuracy = float(np.mean(refined.prototypes.predict(rows) == table.labels))
     return SavedModel(table.classes, columns, refined.prototypes, refined.granules, accuracy)
 
@@ -107,9 +103,7 @@ def load_model(path: str | os.PathLike[str]) -> SavedModel:
     if content.get("format") != FORMAT:
         raise FuzzysegError(f"{name}: not a whole fuzzyseg model; give a file from classify fit")
     if content.get("schema") != SCHEMA:
-        raise FuzzysegError(
-            f"{name}: its format version {content.get('schema')!r} is unknown here; upgrade fuzzyseg"
-        )
+        raise FuzzysegError(f"{name}: its format version {content.get('schema')!r} is unknown here; upgrade fuzzyseg")
     try:
         return _from_content(content)
     except (KeyError, TypeError, ValueError, OverflowError) as error:
@@ -130,25 +124,17 @@ def _from_content(content: dict[str, Any]) -> SavedModel:
 
     def prototypes(centers: Any, owners: Any) -> Prototypes:
         return Prototypes(
-            checked(centers, shape),
-            checked(owners, shape[:1], 0, len(classes) - 1).astype(np.intp),
-            fuzziness,
+            checked(centers, shape), checked(owners, shape[:1], 0, len(classes) - 1).astype(np.intp), fuzziness
         )
 
     checked([[column.fill + 0, column.mean + 0] for column in columns], (len(columns), 2))
     checked([column.scale + 0 for column in columns], (len(columns),), low=1e-200)
-    if not all(
-        isinstance(text, str) for column in columns for text in (column.name, *(column.categories or ()))
-    ):
+    if not all(isinstance(text, str) for column in columns for text in (column.name, *(column.categories or ()))):
         raise TypeError("names must be text")
     full_scale = content["full_scale"] and tuple(checked(content["full_scale"], (2,)))
     if full_scale:
         checked([int(name) for name in classes], (len(classes),), 1, MAX_CLUSTERS)
-    boxes = (
-        checked(stored["thresholds"], shape[:1]),
-        checked(stored["low"], shape),
-        checked(stored["high"], shape),
-    )
+    boxes = (checked(stored["thresholds"], shape[:1]), checked(stored["low"], shape), checked(stored["high"], shape))
     granules = Granules(prototypes(stored["prototypes"], stored["classes"]), *boxes)
     refined = prototypes(content["prototypes"], content["prototype_classes"])
     return SavedModel(classes, columns, refined, granules, float(content["training_accuracy"]), full_scale)

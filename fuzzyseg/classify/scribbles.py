@@ -86,9 +86,7 @@ def label_image(
         # A dark image can seem one bit shallower than it is, so only a larger difference is one of depth.
         if not 0.45 < (white - black) / (known_white - known_black or 1) < 2.2:
             values = known_black + (values - black) * ((known_white - known_black) / (white - black or 1))
-            doubts.append(
-                f"white is {white:g} here and {known_white:g} in the model, so the values were rescaled"
-            )
+            doubts.append(f"white is {white:g} here and {known_white:g} in the model, so the values were rescaled")
         shares, classes = model.probabilities(_features(values)), [int(name) for name in model.classes]
         labels = table.paint((shares.argmax(axis=1) + 1).astype(np.uint8))
         if denoised:

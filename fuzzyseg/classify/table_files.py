@@ -10,6 +10,7 @@ import zipfile
 from collections import Counter
 from dataclasses import dataclass
 from itertools import islice, zip_longest
+from typing import Any
 
 from fuzzyseg.errors import FuzzysegError, SettingError
 
@@ -52,9 +53,7 @@ def read_cells(path: str, sheet: str | None, encoding: str) -> Cells:
         data = file.read()
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise FuzzysegError("this is an old or encrypted Excel file; save it as xlsx or CSV")
-    separator, rows = (
-        (None, _sheet_rows(data, sheet)) if data.startswith(b"PK\x03\x04") else _text_rows(data, encoding)
-    )
+    separator, rows = (None, _sheet_rows(data, sheet)) if data.startswith(b"PK\x03\x04") else _text_rows(data, encoding)
     rows = [(line, cells) for line, cells in rows if "".join(cells).strip()]
     if not rows:
         raise FuzzysegError("the table is empty")
@@ -79,13 +78,11 @@ def _text_rows(data: bytes, encoding: str) -> tuple[str, list[Row]]:
             f"the file is not {encoding} text; save it as CSV UTF-8, or give --encoding, such as cp1252 or utf-16"
         )
 
-    def reader(source: str, separator: str) -> "csv._reader":  # type: ignore[name-defined]
+    def reader(source: str, separator: str) -> Any:
         return csv.reader(io.StringIO(source, newline=None), delimiter=separator, skipinitialspace=True)
 
     def agreement(separator: str) -> int:
-        widths = Counter(
-            len(cells) for cells in islice(reader(text[:100_000], separator), 200) if len(cells) > 1
-        )
+        widths = Counter(len(cells) for cells in islice(reader(text[:100_000], separator), 200) if len(cells) > 1)
         return max(widths.values(), default=0)
 
     separator = max(_SEPARATORS, key=agreement)
@@ -107,9 +104,7 @@ def _sheet_rows(data: bytes, sheet: str | None) -> list[Row]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             _check_size(
-                sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()),
-                MAX_BYTES,
-                "bytes",
+                sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()), MAX_BYTES, "bytes"
             )
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             found: dict[str, list[Row]] = {}
@@ -123,18 +118,12 @@ def _sheet_rows(data: bytes, sheet: str | None) -> list[Row]:
     except FuzzysegError:
         raise
     except Exception as error:
-        raise FuzzysegError(
-            "the file is damaged, or is not an xlsx workbook; save it as xlsx or CSV"
-        ) from error
+        raise FuzzysegError("the file is damaged, or is not an xlsx workbook; save it as xlsx or CSV") from error
     if not found:
-        raise FuzzysegError(
-            f"there is no sheet {sheet!r}; the workbook has {', '.join(map(repr, book.sheetnames))}"
-        )
+        raise FuzzysegError(f"there is no sheet {sheet!r}; the workbook has {', '.join(map(repr, book.sheetnames))}")
     tables = [name for name, rows in found.items() if sum(_filled(cells) > 1 for _, cells in rows[:200]) > 1]
     if len(tables) > 1:
-        raise FuzzysegError(
-            f"the sheets {', '.join(map(repr, tables))} all hold tables; choose one with --sheet"
-        )
+        raise FuzzysegError(f"the sheets {', '.join(map(repr, tables))} all hold tables; choose one with --sheet")
     return found[tables[0]] if tables else max(found.values(), key=len)
 
 
@@ -155,9 +144,7 @@ def _is_units(cells: list[str], below: list[list[str]]) -> bool:
     columns = zip(cells, *below, strict=False)
     over_numbers = [cell for cell, *rest in columns if all(map(_STARTS_A_NUMBER.match, rest))]
     # With a single number column, a word may be just a bad cell; then the rest of the row must be empty.
-    has_unit = any(key(cell) not in MISSING for cell in over_numbers) and (
-        len(over_numbers) > 1 or _filled(cells) == 1
-    )
+    has_unit = any(key(cell) not in MISSING for cell in over_numbers) and (len(over_numbers) > 1 or _filled(cells) == 1)
     return has_unit and not any(map(_STARTS_A_NUMBER.match, over_numbers))
 
 
@@ -182,9 +169,7 @@ def _under_header(rows: list[Row], separator: str | None) -> Cells:
         cells = cells or ("",) * len(body)
         if name and name != "Unnamed: 0":
             if name in columns:
-                raise FuzzysegError(
-                    f"two columns are named {name!r}; give the table a header row of distinct names"
-                )
+                raise FuzzysegError(f"two columns are named {name!r}; give the table a header row of distinct names")
             columns[name] = cells
         elif (filled := next((index for index, cell in enumerate(cells) if cell.strip()), None)) is not None:
             if columns:
@@ -202,6 +187,4 @@ def _check_short_rows(body: list[Row], width: int, named: int) -> None:
     """A lost separator shifts every later cell, and nothing says which it was."""
     for line, cells in body:
         if len(cells) < named:
-            raise FuzzysegError(
-                f"line {line} has {len(cells)} cells but the header has {width}; repair the line"
-            )
+            raise FuzzysegError(f"line {line} has {len(cells)} cells but the header has {width}; repair the line")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +17,7 @@ _DECORATION = str.maketrans("\u2212", "-", "$\u20ac\u00a3\u00a5%")
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} '\u2019]\d{{3}})+"
-    return re.compile(
-        rf"[+-]?(?:(?:{grouped}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?", re.ASCII
-    )
+    return re.compile(rf"[+-]?(?:(?:{grouped}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?", re.ASCII)
 
 
 _NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
@@ -40,9 +39,7 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that these cells prove, if they prove just one. ``1,234`` proves neither."""
     marks = set()
     for cell in cells:
-        fits = [
-            mark for mark in _NUMBER if ("." in cell or "," in cell) and _NUMBER[mark].fullmatch(_bare(cell))
-        ]
+        fits = [mark for mark in _NUMBER if ("." in cell or "," in cell) and _NUMBER[mark].fullmatch(_bare(cell))]
         if len(fits) == 1:
             marks.add(fits[0])
     return marks.pop() if len(marks) == 1 else None
@@ -77,9 +74,7 @@ def numbers(
                 )
         values = np.array([read.get(cell, np.nan) for cell in cells], np.float64)
     if (huge := np.flatnonzero(np.abs(values) > 1e100)).size:
-        raise FuzzysegError(
-            f"line {lines[huge[0]]}: column {name!r} has an infinite value; leave the cell empty"
-        )
+        raise FuzzysegError(f"line {lines[huge[0]]}: column {name!r} has an infinite value; leave the cell empty")
     return values
 
 
@@ -106,9 +101,7 @@ def class_names(cells: Sequence[str], decimal: str) -> tuple[list[str], NDArray[
         else [None]
     )
     numeric = None not in values
-    identity = dict(zip(spellings, values if numeric else map(key, spellings), strict=True))
-    shown = {
-        identity[cell]: f"{identity[cell]:.15g}" if numeric else cell.strip() for cell in reversed(spellings)
-    }
-    order = {name: index for index, name in enumerate(sorted(shown))}  # type: ignore[type-var]
+    identity: dict[str, Any] = dict(zip(spellings, values if numeric else map(key, spellings), strict=True))
+    shown = {identity[cell]: f"{identity[cell]:.15g}" if numeric else cell.strip() for cell in reversed(spellings)}
+    order = {name: index for index, name in enumerate(sorted(shown))}
     return [shown[name] for name in order], np.array([order[identity[cell]] for cell in cells], np.intp)

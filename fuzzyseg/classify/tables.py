@@ -42,9 +42,7 @@ class Table:
     def _checked(self) -> "Table":
         if len(self.classes) < 2:
             found = f"only one class, {self.classes[0]!r}" if self.classes else "no classes"
-            raise FuzzysegError(
-                f"column {self.target!r} has {found}; at least two are needed, so check --target"
-            )
+            raise FuzzysegError(f"column {self.target!r} has {found}; at least two are needed, so check --target")
         is_measurement = any((as_number(name, ".") or 0) % 1 for name in self.classes[:MAX_CLUSTERS])
         if len(self.classes) > (12 if is_measurement else min(MAX_CLUSTERS, max(12, len(self.labels) // 2))):
             raise FuzzysegError(
@@ -69,9 +67,7 @@ def read_table(
     name = cells.find(settings.target) if settings.target else list(cells.columns)[-1]
     unused = {name, *map(cells.find, settings.ignore or ())}
     if unused >= cells.columns.keys():
-        raise FuzzysegError(
-            "the table has no column besides the class; separate columns by commas, semicolons or tabs"
-        )
+        raise FuzzysegError("the table has no column besides the class; separate columns by commas, semicolons or tabs")
     _check_header(cells, name)
     cells = _with_class(cells, name)
     mark = _decimal_mark(cells, settings)
@@ -84,9 +80,7 @@ def read_table(
     return Table(features, np.array(cells.lines), name, classes, labels, cells.warnings)._checked()
 
 
-def read_features(
-    path: str | os.PathLike[str], is_number: Mapping[str, bool], settings: TableSettings
-) -> Table:
+def read_features(path: str | os.PathLike[str], is_number: Mapping[str, bool], settings: TableSettings) -> Table:
     """Read the columns that a model needs, by name. Any others are passed over."""
     cells = read_cells(os.fspath(path), settings.sheet, settings.encoding)
     mark, features = _decimal_mark(cells, settings), {}
@@ -99,9 +93,7 @@ def read_features(
 
 def _check_header(cells: Cells, target: str) -> None:
     """Names that are numbers in rising order, such as wavelengths, are a header; other numbers are data."""
-    values = [
-        value for name in cells.columns if (value := as_number(name, ",") or as_number(name, ".")) is not None
-    ]
+    values = [value for name in cells.columns if (value := as_number(name, ",") or as_number(name, ".")) is not None]
     is_class = key(target) in set(map(key, set(cells.columns[target])))
     is_jumbled = any(first >= second for first, second in pairwise(values))
     if values and (is_class or (is_jumbled and len(values) == len(cells.columns))):
@@ -113,7 +105,9 @@ def _with_class(cells: Cells, target: str) -> Cells:
     if not empty:
         return cells
     keep = [cell not in empty for cell in cells.columns[target]]
-    note = f"{keep.count(False)} rows have no class and are left out; the first is line {cells.lines[keep.index(False)]}"
+    note = (
+        f"{keep.count(False)} rows have no class and are left out; the first is line {cells.lines[keep.index(False)]}"
+    )
     columns = {name: tuple(compress(texts, keep)) for name, texts in cells.columns.items()}
     return Cells(columns, list(compress(cells.lines, keep)), cells.separator, [*cells.warnings, note])
 

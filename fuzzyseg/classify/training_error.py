@@ -24,14 +24,7 @@ def training_error(rows: NDArray, labels: NDArray, classes: NDArray) -> Callable
     # Zero features round the count up to the four that the kernel takes at a time.
     values = np.zeros((-(-rows.shape[1] // 4) * 4, len(rows)), F)
     values[: rows.shape[1]] = ((rows - origin) * scale).T
-    data = (
-        values,
-        (values * values).sum(axis=0),
-        labels.astype(np.int32),
-        classes.astype(np.int32),
-        origin,
-        scale,
-    )
+    data = (values, (values * values).sum(axis=0), labels.astype(np.int32), classes.astype(np.int32), origin, scale)
 
     def cost(members: NDArray) -> NDArray:
         costs = np.empty(len(members))
@@ -75,11 +68,7 @@ def _count_errors(
                     p, q, r, s = factors[f], factors[f + 1], factors[f + 2], factors[f + 3]
                     for j in range(size):
                         distance[j] = (
-                            (distance[j] if f else own + length[j])
-                            + p * a[j]
-                            + q * b[j]
-                            + r * c[j]
-                            + s * d[j]
+                            (distance[j] if f else own + length[j]) + p * a[j] + q * b[j] + r * c[j] + s * d[j]
                         )
                 for j in range(size):
                     right[j] = min(right[j], distance[j] if label[j] == owner else F(1e30))

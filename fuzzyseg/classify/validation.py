@@ -23,11 +23,7 @@ _ROWS_TO_CHOOSE_ON = 3000
 # Fuzziness, clusters beyond the number of classes, and kernel variance.
 _GRIDS = {
     "quick": ((1.3, 1.7), (0, 2, 4), (10.0, 100.0)),
-    "paper": (
-        tuple(m / 10 for m in range(11, 32, 2)),
-        tuple(range(6)),
-        tuple(map(float, range(10, 101, 10))),
-    ),
+    "paper": (tuple(m / 10 for m in range(11, 32, 2)), tuple(range(6)), tuple(map(float, range(10, 101, 10)))),
 }
 
 
@@ -56,9 +52,7 @@ def candidates(methods: Iterable[str], class_count: int, settings: ValidationSet
     )
     return [
         Candidate(method, count, m, variance)
-        for count, m, method in product(
-            counts, [settings.fuzziness] if settings.fuzziness else fuzziness, methods
-        )
+        for count, m, method in product(counts, [settings.fuzziness] if settings.fuzziness else fuzziness, methods)
         for variance in (variances if method == "kernel" else [None])
     ]
 
@@ -122,7 +116,7 @@ def cross_validate(table: Table, **options: Any) -> CrossValidation:
         candidates(METHODS, len(sizes), settings),
         fold_numbers(table.labels, settings.folds, settings.seed),
     )
-    by_fold, chosen, curves = defaultdict(list), defaultdict(list), defaultdict(list)
+    by_fold, chosen, curves = (defaultdict[Any, list](list) for _ in range(3))
     for fold in steps(settings.folds, "folds"):
         train, test = table.take(numbers != fold), table.take(numbers == fold)
         columns = learn_columns(train)

@@ -46,13 +46,10 @@ def command(images: tuple[str, ...], baseline: str | None, as_json: bool, quiet:
 def _lines(record: Record) -> Iterator[str]:
     cases, stages = record["cases"], list(record["cases"][0]["stages"])
     ratio = ["baseline_ratio"] * ("baseline_ratio" in cases[0])
-    yield f"{record['input']}: milliseconds, median of {record['settings']['repeats']}; spread is the interquartile range"
+    yield f"{record['input']}: median milliseconds; spread is the interquartile range"
     rows = (
         [case["case"], case["threads"]]
-        + [
-            f"{1000 * seconds:.2f}"
-            for seconds in (*map(case["stages"].get, stages), case["median"], case["spread"])
-        ]
+        + [f"{1000 * seconds:.2f}" for seconds in (*map(case["stages"].get, stages), case["median"], case["spread"])]
         + [case[name] for name in ("peak_memory_mb", *ratio)]
         for case in cases
     )

@@ -31,9 +31,7 @@ def command(source: str, truth: str | None, mask: str | None, folder: str, **opt
     """Run distances x initialisers x noises over seeds, into a CSV and a grid of pictures."""
     given = options.pop("clusters")
     fit = vars(SegmentSettings.pick(options | ({"clusters": given} if given else {})))
-    settings = {name: value for name, value in fit.items() if name not in _VARIED} | vars(
-        CompareSettings.pick(options)
-    )
+    settings = {name: value for name, value in fit.items() if name not in _VARIED} | vars(CompareSettings.pick(options))
     settings["clusters"] = fit["clusters"] if given else None
     reading, printer = vars(ReadSettings.pick(options)), Printer(options["as_json"], options["quiet"])
     work = OneInput("compare", source, settings | reading | {"truth": truth, "mask": mask})
@@ -44,40 +42,20 @@ def command(source: str, truth: str | None, mask: str | None, folder: str, **opt
 
         image = read_image(source, **reading)
         known, inside = (
-            read_labels(path, role=role) if path else None
-            for path, role in ((truth, "truth"), (mask, "mask"))
+            read_labels(path, role=role) if path else None for path, role in ((truth, "truth"), (mask, "mask"))
         )
         result = compare(image, known, mask=inside, **settings)
         record["results"] = result.rows
         if flagged := sum(row["flagged"] for row in result.rows):
-            record["warnings"] = [
-                f"{flagged} fits did not converge or have coinciding centres; see the flagged column"
-            ]
-        outputs = [
-            ("table", "compare.csv", records_csv(result.rows)),
-            ("grid", "compare.png", comparison_grid(result)),
-        ]
+            record["warnings"] = [f"{flagged} fits did not converge or have coinciding centres; see the flagged column"]
+        outputs = [("table", "compare.csv", records_csv(result.rows)), ("grid", "compare.png", comparison_grid(result))]
         work.publish(
-            folder,
-            stem_of(os.path.basename(source)),
-            outputs,
-            [*filter(None, (truth, mask))],
-            options["overwrite"],
+            folder, stem_of(os.path.basename(source)), outputs, [*filter(None, (truth, mask))], options["overwrite"]
         )
     return work.report(printer, _results)
 
 
 def _results(record: Record) -> list[str]:
-    names = [
-        "noise",
-        "distance",
-        "init",
-        "accuracy",
-        "accuracy_std",
-        "agreement",
-        "objective",
-        "iterations",
-        "seconds",
-    ]
+    names = ["noise", "distance", "init", "accuracy", "accuracy_std", "agreement", "objective", "iterations", "seconds"]
     names = [name for name in names if record["results"][0][name] is not None]
     return table(names, ([row[name] for name in names] for row in record["results"]))

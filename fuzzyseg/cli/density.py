@@ -33,6 +33,4 @@ def _headline(record: Record) -> str:
 
 def _areas(record: Record) -> list[str]:
     names = ("breast", "dense", "fat", "muscle")
-    return table(
-        ["area", "pixels", "cm2"], ([n, record[f"{n}_area_pixels"], record[f"{n}_area_cm2"]] for n in names)
-    )
+    return table(["area", "pixels", "cm2"], ([n, record[f"{n}_area_pixels"], record[f"{n}_area_cm2"]] for n in names))

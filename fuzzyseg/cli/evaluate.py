@@ -29,12 +29,7 @@ def command(prediction: str, truth: str, kind: str | None, as_json: bool, quiet:
     """Score masks against truth: two files, or two folders whose files pair by name."""
     settings, printer = vars(ScoreSettings.pick(options)), Printer(as_json, quiet)
     folders = os.path.isdir(prediction) or os.path.isdir(truth)
-    if (
-        folders
-        and os.stat(prediction)
-        and os.stat(truth)
-        and not (os.path.isdir(prediction) and os.path.isdir(truth))
-    ):
+    if folders and os.stat(prediction) and os.stat(truth) and not (os.path.isdir(prediction) and os.path.isdir(truth)):
         raise SettingError("give two files or two folders, not one of each")
     pairs = list(pair_folders(prediction, truth, kind)) if folders else [Pair(prediction, truth)]
     status, scored = 0, []
@@ -42,9 +37,7 @@ def command(prediction: str, truth: str, kind: str | None, as_json: bool, quiet:
         work = OneInput("evaluate", pair.path, settings | {"truth": pair.truth})
         with work.attempt() as record:
             record |= _score(pair, settings)
-        status |= work.report(
-            printer, lambda record: [_headline(record), *([] if folders else _classes(record))]
-        )
+        status |= work.report(printer, lambda record: [_headline(record), *([] if folders else _classes(record))])
         if record["status"] == "ok":
             scored.append((record["accuracy"], record["mean_dice"]))
     if folders and not (scored or status):
@@ -53,9 +46,7 @@ def command(prediction: str, truth: str, kind: str | None, as_json: bool, quiet:
         accuracy, dice = map(fmean, zip(*scored, strict=True))
         unpaired = sum(pair.truth is None for pair in pairs)
         printer.lines(
-            [
-                f"mean of {len(scored)} pairs: accuracy {accuracy:.4f}, Dice {dice:.4f}; {unpaired} files unpaired"
-            ]
+            [f"mean of {len(scored)} pairs: accuracy {accuracy:.4f}, Dice {dice:.4f}; {unpaired} files unpaired"]
         )
     return status
 

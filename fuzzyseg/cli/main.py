@@ -26,8 +26,9 @@ class Commands(click.Group):
         return import_module(f"fuzzyseg.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def main(self, *args: Any, **kwargs: Any) -> NoReturn:
+        kwargs["standalone_mode"] = False
         try:
-            status = super().main(*args, **kwargs | {"standalone_mode": False})
+            status: Any = super().main(*args, **kwargs)
         except click.exceptions.NoArgsIsHelpError as error:
             error.show()
             status = WRONG_USAGE
@@ -53,7 +54,7 @@ def cli() -> None:
     """Segment mammograms with fuzzy c-means. A research tool, not a diagnostic device."""
 
 
-def main() -> NoReturn:
+def main() -> None:
     """The program's entry point. It tunes the process, so Python callers should use `cli`."""
     # No matrix here is large enough for BLAS threads, and starting them takes time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

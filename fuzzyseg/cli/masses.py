@@ -26,9 +26,7 @@ def command(**options: Any) -> int:
 
 
 def _headline(record: Record) -> str:
-    return (
-        f"{len(record['masses'])} outlined (scores only order the candidates; normal breasts have some too)"
-    )
+    return f"{len(record['masses'])} outlined (scores only order the candidates; normal breasts have some too)"
 
 
 def _masses(record: Record) -> list[str]:

@@ -25,11 +25,7 @@ def command(source: str, output: str, as_json: bool, quiet: bool, **options: Any
     from fuzzyseg.imaging.reading import read_image
     from fuzzyseg.output.lossless import lossless_encoder
 
-    settings, reading, printer = (
-        SegmentSettings.pick(options),
-        ReadSettings.pick(options),
-        Printer(as_json, quiet),
-    )
+    settings, reading, printer = (SegmentSettings.pick(options), ReadSettings.pick(options), Printer(as_json, quiet))
     if not settings.noise:
         raise SettingError("no noise was chosen; add --noise salt-pepper, gaussian or uniform")
     encode = lossless_encoder(output)

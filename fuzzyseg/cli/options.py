@@ -21,9 +21,7 @@ def stacked(*decorators: Decorator) -> Decorator:
     return apply
 
 
-def options_of(
-    settings: type[Settings], only: Container[str] | None = None, without: Container[str] = ()
-) -> Decorator:
+def options_of(settings: type[Settings], only: Container[str] | None = None, without: Container[str] = ()) -> Decorator:
     """An option for each field. Values stay text here, and the settings class checks them."""
     options = []
     for item in fields(settings):
@@ -36,9 +34,7 @@ def options_of(
         else:
             default = ",".join(map(str, item.default)) if isinstance(item.default, tuple) else item.default
             options.append(
-                click.option(
-                    *names, type=str, default=default, metavar=str(rule), help=help, show_default=True
-                )
+                click.option(*names, type=str, default=default, metavar=str(rule), help=help, show_default=True)
             )
     return stacked(*options)
 
@@ -48,9 +44,7 @@ def save_option(kinds: tuple[str, ...]) -> Decorator:
         chosen = Several(Choice(kinds)).check("save", ",".join(values)) if values else ()
         return tuple(kind for kind in kinds if kind in chosen)
 
-    return click.option(
-        "--save", multiple=True, metavar=",".join(kinds), callback=parse, help="More outputs."
-    )
+    return click.option("--save", multiple=True, metavar=",".join(kinds), callback=parse, help="More outputs.")
 
 
 def mask_option(help: str) -> Decorator:
@@ -63,11 +57,5 @@ printing_options = stacked(
 )
 overwrite_option = options_of(RunSettings, only=("overwrite",))
 folder_option = click.option(
-    "-o",
-    "--output",
-    "folder",
-    default="fuzzyseg_out",
-    metavar="DIR",
-    show_default=True,
-    help="Folder for results.",
+    "-o", "--output", "folder", default="fuzzyseg_out", metavar="DIR", show_default=True, help="Folder for results."
 )

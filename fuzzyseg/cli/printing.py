@@ -65,9 +65,7 @@ class Printer:
     def __init__(self, as_json: bool, quiet: bool) -> None:
         self.as_json, self.quiet = as_json, quiet
         self._bars = not quiet and sys.stderr.isatty()
-        progress.display.set(
-            (lambda count, label: _with_bar(range(count), count, label)) if self._bars else None
-        )
+        progress.display.set((lambda count, label: _with_bar(range(count), count, label)) if self._bars else None)
         notices = logging.getLogger("fuzzyseg")
         notices.handlers = [] if quiet else [_NoticeOnce()]
         notices.setLevel(logging.INFO)

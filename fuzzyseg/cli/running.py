@@ -46,9 +46,7 @@ def run_task(
 ) -> int:
     """Run and print; return the exit status. A single input also gets its ``details`` and timings."""
     printer, run_settings = Printer(options["as_json"], options["quiet"]), RunSettings.pick(options)
-    task = kind(
-        settings, ReadSettings.pick(options), options["save"], options.get("mask"), options.get("model")
-    )
+    task = kind(settings, ReadSettings.pick(options), options["save"], options.get("mask"), options.get("model"))
     if not (options["inputs"] or options["lists"]):
         raise SettingError("no input was given; name files or folders, or use --list FILE or - for stdin")
     for path in task.side_files:
@@ -63,7 +61,7 @@ def run_task(
             yield from (*details(record), *timing_table(record["timings"]), *output_lines(record))
 
     counts = Counter[str]()
-    with closing(iter(run)) as records:  # type: ignore[type-var]
+    with closing(run.records()) as records:
         for record in records if run.is_single else printer.track(records, len(run.inputs), task.command):
             counts.update([record["status"], *["flagged"] * bool(record["warnings"])])
             counts["resumed"] += record.get("resumed", False)
@@ -96,20 +94,12 @@ class OneInput:
         if not self.record["timings"]["total"]:
             self.stop_clock()
 
-    def publish(
-        self, folder: str, name: str, outputs: Iterable[Output], others: list[str], overwrite: bool
-    ) -> None:
+    def publish(self, folder: str, name: str, outputs: Iterable[Output], others: list[str], overwrite: bool) -> None:
         """Write outputs and the report as DIR/NAME_..., under the rules that batches follow."""
         source = self.record["input"]
-        owner = owner_of(os.path.realpath(source), os.path.realpath(folder))
-        results = Results(
-            self.record["command"],
-            os.path.join(folder, name),
-            os.getcwd(),
-            owner,
-            (source, *others),
-            overwrite,
-        )
+        real, stem = os.path.realpath(folder), os.path.join(folder, name)
+        owner, inputs = owner_of(os.path.realpath(source), real), (source, *others)
+        results = Results(self.record["command"], stem, os.path.join(real, name), owner, inputs, overwrite)
         results.publish(self.record, outputs, file_state(source), self.stop_clock)
 
     def report(self, printer: Printer, lines: Callable[[Record], Iterable[str]]) -> int:

@@ -26,9 +26,7 @@ def command(**options: Any) -> int:
     """
     settings = SegmentSettings.pick(options)
     if options["model"]:
-        return run_task(
-            ModelTask, settings, options, lambda record: f"{len(record['classes'])} classes", _classes
-        )
+        return run_task(ModelTask, settings, options, lambda record: f"{len(record['classes'])} classes", _classes)
     return run_task(SegmentTask, settings, options, _headline, _clusters)
 
 

@@ -71,8 +71,10 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         emigration: float = DEFAULT.emigration,
         cooperation: str = DEFAULT.cooperation,
     ) -> None:
+        given = dict(locals())
         # scikit-learn reads the parameters from the signature, and wants each kept under its own name.
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        for name in self._get_param_names():
+            setattr(self, name, given[name])
 
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster ``X``, shaped (n_samples, n_features). A weight of 2 equals a repeated row."""
@@ -84,9 +86,7 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         if len(rows) < settings.clusters:
             raise FuzzysegError(f"n_samples={len(rows)} is too few for n_clusters={settings.clusters}")
         if given is not None and given.shape != (settings.clusters, rows.shape[1]):
-            raise SettingError(
-                f"init must have shape {(settings.clusters, rows.shape[1])}; got {given.shape}"
-            )
+            raise SettingError(f"init must have shape {(settings.clusters, rows.shape[1])}; got {given.shape}")
 
         weights = _checked_weights(sample_weight, len(rows))
         table, table_weights = _condensed(rows, weights)

@@ -60,7 +60,7 @@ def fit(
         start = initial_centers(samples, settings, sketch) if start is None else start
     with stage(timings, "fit"):
         centers = np.array(start, np.float32, order="C")
-        metric = Metric.round(*centers.shape, kind=DISTANCES.index(settings.distance))
+        metric = Metric.round(len(centers), samples.features, DISTANCES.index(settings.distance))
         if kernel_variance:
             metric = replace(metric, sharpness=samples.frame.scale**2 / kernel_variance)
         warmup, early = 0, np.empty(0)
@@ -77,9 +77,7 @@ def fit(
     return Fit(model, converged, objectives * scale, early * scale, warmup + len(early), doubts)
 
 
-def _converge(
-    samples: Samples, centers: NDArray, metric: Metric, settings: FitSettings
-) -> tuple[NDArray, bool]:
+def _converge(samples: Samples, centers: NDArray, metric: Metric, settings: FitSettings) -> tuple[NDArray, bool]:
     """Iterate, changing ``centers`` and ``metric`` in place. Returns the objectives, and convergence."""
     (clusters, features), side = centers.shape, metric.whiten.shape[1]
     chunk, sums = chunk_sums(len(samples), clusters, MOMENTS + features + side * (side + 1) // 2)
@@ -89,14 +87,7 @@ def _converge(
     floor = (np.where(span > 0, np.maximum(span, 1e-12), 1) / 255) ** 2 / 12
     data: tuple[Any, ...] = (chunk, samples.values, samples.weights, centers, metric.whiten, metric.offsets)
     data += (settings.fuzziness, metric.sharpness)
-    update = (
-        metric.kind,
-        metric.covariances,
-        settings.blend,
-        floor,
-        np.zeros((side, side)),
-        np.empty(clusters),
-    )
+    update = (metric.kind, metric.covariances, settings.blend, floor, np.zeros((side, side)), np.empty(clusters))
     # A tolerance of 0 asks for a fixed number of the paper's own steps.
     momentum = (_PLAIN_STEPS if settings.tol else settings.max_iter, centers.copy(), np.zeros(2, np.int64))
     rest = (sums, *update, settings.tol * samples.spread, *momentum, history)
@@ -109,9 +100,7 @@ def _converge(
     for _ in steps(-(-settings.max_iter // stride), "fitting"):
         if shared:
             in_parallel(
-                lambda a, b: iterate(a, b, 0, 0, *data, *(scratch(clusters) if a else own), *rest),
-                len(sums),
-                work,
+                lambda a, b: iterate(a, b, 0, 0, *data, *(scratch(clusters) if a else own), *rest), len(sums), work
             )
         until = min(done + stride, settings.max_iter)
         done = int(iterate(0, 0 if shared else len(sums), done, until, *data, *own, *rest))

@@ -1,6 +1,7 @@
 """The centres that a fit starts from."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,12 +67,10 @@ def centre_problem(samples: Samples) -> Problem:
 
 def search_step(settings: FitSettings) -> Step:
     """The step of the search that ``settings.init`` names."""
-    mutation = {"rate": settings.mutation_rate, "strength": settings.mutation_strength}
+    mutation: dict[str, Any] = {"rate": settings.mutation_rate, "strength": settings.mutation_strength}
     steps: dict[str, Step] = {
         "genetic": partial(genetic.step, **mutation),
-        "bbo": partial(
-            bbo.step, immigration=settings.immigration, emigration=settings.emigration, **mutation
-        ),
+        "bbo": partial(bbo.step, immigration=settings.immigration, emigration=settings.emigration, **mutation),
         "firefly": partial(firefly.step, alpha=settings.alpha, beta=settings.beta, gamma=settings.gamma),
     }
     if settings.init != "cooperative":

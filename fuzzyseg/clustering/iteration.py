@@ -82,8 +82,8 @@ def _settled(shift: float, previous: float, tolerance: float, run: float, longes
 @kernel
 def iterate(
     first: int, last: int, done: int, until: int, chunk: int, values: Array, weights: Array, centers: Array,
-    whiten: Array, offsets: Array, fuzziness: float, sharpness: float, scratch: Array, rows: Array, sums: Array, kind: int,
-    covariances: Array, shrinkage: float, floor: Array, root: Array, priors: Array, tolerance: float,
+    whiten: Array, offsets: Array, fuzziness: float, sharpness: float, scratch: Array, rows: Array, sums: Array,
+    kind: int, covariances: Array, shrinkage: float, floor: Array, root: Array, priors: Array, tolerance: float,
     plain_steps: int, earlier: Array, runs: Array, history: Array,
 ) -> int:  # fmt: skip
     """Run iterations ``done`` to ``until``; return the count reached, negated once the fit has settled.

@@ -32,8 +32,7 @@ def _three(values: Array, start: int, center: Array, f: int) -> tuple:
 
 
 def _score(
-    values: Array, start: int, size: int, centers: Array, whiten: Array, offsets: Array, scores: Array,
-    rows: Array,
+    values: Array, start: int, size: int, centers: Array, whiten: Array, offsets: Array, scores: Array, rows: Array,
 ) -> None:  # fmt: skip
     """Fill ``scores`` and their minimum over the clusters."""
     least, projected, features = rows[LEAST], rows[SPARE], len(values)
@@ -75,13 +74,14 @@ def _saturate(size: int, sharpness: float, scores: Array, rows: Array) -> None:
 
 
 def _share(
-    weights: Array, size: int, fuzziness: float, exponential: int, scores: Array, shares: Array,
-    powers: Array, rows: Array,
+    weights: Array, size: int, fuzziness: float, exponential: int, scores: Array, shares: Array, powers: Array,
+    rows: Array,
 ) -> float:  # fmt: skip
     """The membership rule (eq. 3), on distances relative to the nearest so that nothing overflows.
 
     Afterwards ``u = shares * rows[TOTAL]``, and ``weight * u**m = powers * rows[FACTOR]`` times the
-    number returned. For m = 2, ``shares`` may be empty. With ``exponential`` the squared distance is ``exp(score / 2)``.
+    number returned. For m = 2, ``shares`` may be empty. With ``exponential`` the squared distance
+    is ``exp(score / 2)``.
     """
     least, total, factor = rows[LEAST], rows[TOTAL], rows[FACTOR]
     exponent, simple = F(1 / (fuzziness - 1)), fuzziness == 2 and not exponential
@@ -122,7 +122,7 @@ def _share(
         smallest = min(smallest, factor[j])
     for j in range(size):
         factor[j] = weights[j] * exp2((smallest - factor[j]) * F(min(fuzziness, 1e30)))
-    return 2.0 ** (-fuzziness * smallest)
+    return 2.0 ** (-fuzziness * float(smallest))
 
 
 def _add_three(out: Array, place: int, count: int, scale: float, p: Any, q: Any, r: Any) -> None:
@@ -141,16 +141,15 @@ def _dot(first: Array, second: Array, size: int) -> Any:
 
 
 def sweep(
-    first: int, last: int, chunk: int, values: Array, weights: Array, centers: Array, whiten: Array,
-    offsets: Array, fuzziness: float, exponential: int, sharpness: float, scratch: Array, rows: Array,
-    sums: Array,
+    first: int, last: int, chunk: int, values: Array, weights: Array, centers: Array, whiten: Array, offsets: Array,
+    fuzziness: float, exponential: int, sharpness: float, scratch: Array, rows: Array, sums: Array,
 ) -> None:  # fmt: skip
     """One iteration's sums, for each chunk and cluster, with ``v = weight * u**m`` and ``e = x - center``.
 
     The columns are v, v * score, weight * u (only if ``exponential``), v * e and, if there is room
     for it, the lower triangle of v * e e'. With a ``sharpness``, v carries the Gaussian kernel as well.
     """
-    features, count = values.shape
+    features, count = len(values), weights.size
     scores, shares, powers = scratch[0], scratch[1, : len(centers) if exponential or fuzziness != 2 else 0], scratch[2]
     for part in range(first, last):
         start, stop = part * chunk, min(count, (part + 1) * chunk)
@@ -195,12 +194,11 @@ def sweep(
 
 @kernel
 def survey(
-    first: int, last: int, chunk: int, values: Array, weights: Array, centers: Array, whiten: Array,
-    offsets: Array, fuzziness: float, exponential: int, scratch: Array, rows: Array, sums: Array,
-    labels: Array, memberships: Array,
+    first: int, last: int, chunk: int, values: Array, weights: Array, centers: Array, whiten: Array, offsets: Array,
+    fuzziness: float, exponential: int, scratch: Array, rows: Array, sums: Array, labels: Array, memberships: Array,
 ) -> None:  # fmt: skip
     """Label the samples, sum what the validity indices need, and fill ``memberships`` unless it is empty."""
-    features, count = values.shape
+    features, count = len(values), weights.size
     scores, shares, powers = scratch[0], scratch[1], scratch[2]
     least, total, factor, pulls, nearest = rows[LEAST], rows[TOTAL], rows[FACTOR], rows[SPARE], rows[OTHER]
     for part in range(first, last):
@@ -241,11 +239,11 @@ def survey(
 
 @kernel
 def nearest_cost(
-    first: int, last: int, values: Array, weights: Array, candidates: Array, no_whiten: Array,
-    no_offsets: Array, scores: Array, rows: Array, costs: Array,
+    first: int, last: int, values: Array, weights: Array, candidates: Array, no_whiten: Array, no_offsets: Array,
+    scores: Array, rows: Array, costs: Array,
 ) -> None:  # fmt: skip
     """For each candidate set of centres, the weighted squared distance to the nearest of them."""
-    count = values.shape[1]
+    count = weights.size
     for member in range(first, last):
         costs[member] = 0
         for start in range(0, count, BLOCK):

@@ -33,9 +33,7 @@ def merged_starts(samples: Samples, settings: FitSettings, noise: float) -> dict
         costs *= sizes[:, None] * sizes / (sizes[:, None] + sizes)
         np.fill_diagonal(costs, np.inf)
         pair = list(divmod(int(costs.argmin()), len(costs)))
-        centers = np.vstack(
-            [np.delete(centers, pair, axis=0), sizes[pair] @ centers[pair] / sizes[pair].sum()]
-        )
+        centers = np.vstack([np.delete(centers, pair, axis=0), sizes[pair] @ centers[pair] / sizes[pair].sum()])
         sizes = np.append(np.delete(sizes, pair), sizes[pair].sum())
         starts[len(centers)] = centers
     return starts

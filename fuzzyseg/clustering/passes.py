@@ -7,25 +7,17 @@ from numpy.typing import NDArray
 
 from fuzzyseg.clustering import kernels
 from fuzzyseg.clustering.distances import Metric
-from fuzzyseg.clustering.samples import Samples
+from fuzzyseg.clustering.samples import Samples, aligned_rows
 from fuzzyseg.native.threads import in_parallel
 
-_ROW = kernels.BLOCK + 16  # rows that are a power of two apart would fight over the same cache sets
 _MOST_CHUNKS = 256
 _MOST_SUMS = 1 << 22
 
 
-def _aligned_rows(*shape: int) -> NDArray[np.float32]:
-    """Rows that start on cache lines, so that no vector load straddles two."""
-    size = prod(shape) * _ROW
-    space = np.empty(size + 16, np.float32)
-    start = -space.ctypes.data % 64 // 4
-    return space[start : start + size].reshape(*shape, _ROW)
-
-
 def scratch(clusters: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """The ``scratch`` and ``rows`` that one thread needs."""
-    return _aligned_rows(3, clusters), _aligned_rows(kernels.ROWS)
+    space = aligned_rows(3 * clusters + kernels.ROWS, kernels.BLOCK)
+    return space[: 3 * clusters].reshape(3, clusters, -1), space[3 * clusters :]
 
 
 def chunk_sums(count: int, *shape: int) -> tuple[int, NDArray[np.float64]]:

@@ -10,6 +10,17 @@ from fuzzyseg.native.kernel import kernel
 from fuzzyseg.native.threads import in_parallel
 
 
+def aligned_rows(count: int, length: int) -> NDArray[np.float32]:
+    """Rows of at least ``length`` that start on cache lines: a load that straddles two costs a fifth more.
+
+    An odd number of lines a row keeps the rows from fighting over the same cache sets.
+    """
+    width = 16 * (-(-length // 16) | 1)
+    space = np.empty(count * width + 16, np.float32)
+    start = -space.ctypes.data % 64 // 4
+    return space[start : start + count * width].reshape(count, width)
+
+
 @dataclass(frozen=True, eq=False)
 class Frame:
     """The shift and the one scale that take data to unit coordinates, where all fitting happens."""
@@ -54,29 +65,28 @@ class Samples:
     size has at most 4,096 of them.
     """
 
-    values: NDArray[np.float32]  # (n_features, n_samples), in unit coordinates
+    values: NDArray[np.float32]  # (n_features, n_samples and some padding), in unit coordinates
     weights: NDArray[np.float32]  # (n_samples,)
     frame: Frame
 
     @classmethod
-    def from_rows(
-        cls, rows: NDArray, weights: NDArray | None = None, frame: Frame | None = None
-    ) -> "Samples":
+    def from_rows(cls, rows: NDArray, weights: NDArray | None = None, frame: Frame | None = None) -> "Samples":
         """From finite ``rows``, shaped (n_samples, n_features), in their own frame unless one is given."""
         native = rows.dtype in (np.uint8, np.uint16, np.float32)
         rows = np.ascontiguousarray(rows, rows.dtype if native else np.float64)
         place = frame or Frame.around(rows)
-        values = np.empty(rows.shape[::-1], np.float32)
+        values = aligned_rows(rows.shape[1], len(rows))
         in_parallel(
             lambda start, stop: _transpose(start, stop, rows, place.origin, 1 / place.scale, values),
             len(rows),
             rows.size,
         )
-        weights = np.ones(len(rows), np.float32) if weights is None else weights
-        return cls(values, np.ascontiguousarray(weights, np.float32), place)
+        own = aligned_rows(1, len(rows))[0, : len(rows)]
+        own[:] = 1 if weights is None else weights
+        return cls(values, own, place)
 
     def __len__(self) -> int:
-        return self.values.shape[1]
+        return len(self.weights)
 
     @property
     def features(self) -> int:
@@ -109,13 +119,13 @@ class Samples:
         """
         if len(self) <= size:
             return self
-        picks, weights = np.empty(size, np.int64), np.empty(size, np.float32)
+        picks, weights = np.empty(size, np.int64), aligned_rows(1, size)[0, :size]
         by_weight = 0.5 * size / self.total_weight
         scratch = np.empty(_RUN, np.float32)
-        found = int(
-            _pick(self.values, self.weights, self.mean, by_weight, self.spread**-2, scratch, picks, weights)
-        )
-        return replace(self, values=self.values.take(picks[:found], axis=1), weights=weights[:found])
+        found = int(_pick(self.values, self.weights, self.mean, by_weight, self.spread**-2, scratch, picks, weights))
+        values = aligned_rows(self.features, found)
+        values[:, :found] = self.values.take(picks[:found], axis=1)
+        return replace(self, values=values, weights=weights[:found])
 
 
 _RUN = 256

@@ -1,5 +1,7 @@
 """Drawing centres from the samples: k-means++, or plainly by weight."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,7 +32,7 @@ def draw_centers(
     return samples.values.T[picks[:, : int(min(found))]].astype(np.float64), costs
 
 
-def _weighted_index(chances: NDArray, goal: float) -> int:
+def _weighted_index(chances: NDArray, goal: Any) -> int:
     """Where the running sum passes ``goal``. Whole runs are skipped by their sums, which vectorise."""
     last = 0
     for start in range(0, chances.size, _RUN):
@@ -52,17 +54,17 @@ def _weighted_index(chances: NDArray, goal: float) -> int:
     return index
 
 
-def _cost_with(pick: int, values: NDArray, weights: NDArray, nearest: NDArray, trial: NDArray) -> float:
+def _cost_with(pick: int, values: NDArray, weights: NDArray, nearest: NDArray, trial: NDArray) -> Any:
     """The cost if sample ``pick`` became a centre; ``trial`` gets the squared distances then."""
     for f in range(values.shape[0]):
         x, center = values[f], values[f, pick]
-        for j in range(x.size):
+        for j in range(weights.size):
             trial[j] = (F(0) if f == 0 else trial[j]) + (x[j] - center) * (x[j] - center)
     cost = F(0)
     for j in range(weights.size):
         trial[j] = trial[j] if trial[j] < nearest[j] else nearest[j]
         cost += weights[j] * trial[j]
-    return cost  # type: ignore[return-value]
+    return cost
 
 
 @kernel

@@ -25,7 +25,7 @@ def choose_count(
     first: no count removes it, so it would only favour few, far centres. The partition coefficient and
     entropy are reported but do not vote, as both drift towards 2.
     """
-    sketch, tried = samples.sketch(_TRIAL_SAMPLES), []
+    sketch, tried = samples.sketch(_TRIAL_SAMPLES), list[dict[str, Any]]()
     explained = samples.features * (noise / samples.frame.scale) ** 2
     for count in range(2, min(settings.clusters, max(2, len(sketch))) + 1):
         try:
@@ -38,7 +38,5 @@ def choose_count(
         score = assignment.validity["xie_beni"]
         if score is not None:
             score = max(score - explained / model.closest_pair()[2] ** 2, _LEAST_SHARE * score)
-        tried.append(
-            {"clusters": count, "score": score, **assignment.validity, "objective": assignment.objective}
-        )
+        tried.append({"clusters": count, "score": score, **assignment.validity, "objective": assignment.objective})
     return min(tried, key=lambda trial: trial["score"] or np.inf)["clusters"], tried

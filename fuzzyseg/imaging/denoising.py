@@ -106,9 +106,7 @@ def _impulses(tiles: NDArray) -> tuple[float, int]:
     typical = _median_of_each(spread[None])[0]
     far = np.maximum(7 * np.maximum(spread, typical), _LEAST_IMPULSE)[:, None, None]
     inner, side = tiles[:, 1:-1, 1:-1], _TILE - 2
-    unlike = sum(
-        np.abs(tiles[:, r : r + side, c : c + side] - inner) > far for r in range(3) for c in range(3)
-    )
+    unlike = sum(np.abs(tiles[:, r : r + side, c : c + side] - inner) > far for r in range(3) for c in range(3))
     share = float(np.mean(np.asarray(unlike) >= 7))
     return share if share > _IMPULSE_SHARE else 0.0, int(np.clip(4 * typical, _LEAST_IMPULSE, TOP))
 

@@ -22,11 +22,7 @@ def read_dicom(file: BinaryIO, settings: ReadSettings) -> Image:
     """Needs no tag beyond those that describe the pixels."""
     dataset = dcmread(file, force=True, defer_size=1 << 20)
     if not any(name in dataset for name in ("PixelData", "FloatPixelData", "DoubleFloatPixelData")):
-        if (
-            "Rows" in dataset
-            or "Image Storage" in _class_name(dataset)
-            or not (dataset or _class_name(dataset))
-        ):
+        if "Rows" in dataset or "Image Storage" in _class_name(dataset) or not (dataset or _class_name(dataset)):
             raise cut_short()
         raise NoPixelsError("this DICOM file has no pixels (it is a report or a directory); give an image")
     check_size(int(dataset.Rows), int(dataset.Columns))
@@ -95,10 +91,7 @@ def _grey(dataset: Dataset, frame: int, pixels: NDArray, use_window: bool) -> Im
     else:
         if use_window:
             values = _windowed(_group(dataset, frame, "FrameVOILUTSequence"), values)
-        if (
-            dataset.PhotometricInterpretation == "MONOCHROME1"
-            or _word(dataset, "PresentationLUTShape") == "INVERSE"
-        ):
+        if dataset.PhotometricInterpretation == "MONOCHROME1" or _word(dataset, "PresentationLUTShape") == "INVERSE":
             values = values.min() + values.max() - values
     padding = _padding(dataset, image.levels)
     if padding.any():

@@ -44,9 +44,7 @@ def stored_pixels(dataset: Dataset, file: BinaryIO, frame: int) -> NDArray:
 
 
 def _uncompressed(dataset: Dataset, file: BinaryIO, frame: int) -> NDArray:
-    keyword = next(
-        name for name in ("PixelData", "FloatPixelData", "DoubleFloatPixelData") if name in dataset
-    )
+    keyword = next(name for name in ("PixelData", "FloatPixelData", "DoubleFloatPixelData") if name in dataset)
     element: Any = dataset.get_item(keyword, keep_deferred=True)
     syntax = dataset.file_meta.TransferSyntaxUID
     frames = frame + 1 if dataset.BitsAllocated % 8 or not syntax.is_little_endian else 1
@@ -65,8 +63,9 @@ def _uncompressed(dataset: Dataset, file: BinaryIO, frame: int) -> NDArray:
             raise cut_short()
     dataset.NumberOfFrames = frames
     options = as_pixel_options(dataset, pixel_keyword=keyword, pixel_vr=element.VR or "OW")
+    options |= {"view_only": True, "correct_unused_bits": False}  # the table of levels drops those bits
     decoder = get_decoder(syntax)
-    return decoder.as_array(data, index=frames - 1, view_only=True, correct_unused_bits=False, **options)[0]
+    return decoder.as_array(data, index=frames - 1, **options)[0]
 
 
 def _decompress(dataset: Dataset, frame: int) -> NDArray:
@@ -98,13 +97,11 @@ def _decompress(dataset: Dataset, frame: int) -> NDArray:
     elif syntax in uid.JPEGTransferSyntaxes:
         _check_stream_size(jpeg_header(stream)[1:3], shape)
         # Equal spaces stop the decoder from guessing at a conversion. A JFIF marker means YBR.
-        spaces = {"colorspace": "RGB", "outcolorspace": "RGB"} if colour else {}
+        spaces: dict[str, Any] = {"colorspace": "RGB", "outcolorspace": "RGB"} if colour else {}
         is_ybr |= colour and stream[6:10] == b"JFIF" and not jpeg_header(stream)[3]
         pixels = imagecodecs.jpeg_decode(stream, **spaces)
     else:
-        raise FuzzysegError(
-            f"the transfer syntax {syntax.name} is not supported; export the file uncompressed"
-        )
+        raise FuzzysegError(f"the transfer syntax {syntax.name} is not supported; export the file uncompressed")
     if colour and pixels.shape != (*shape, 3):  # JPEG-LS without interleaving
         pixels = np.moveaxis(pixels, 0, -1)
     return convert_color_space(pixels, "YBR_FULL", "RGB") if is_ybr else pixels

@@ -22,14 +22,14 @@ def remove_impulses(picture: NDArray[np.uint16], threshold: int) -> NDArray[np.u
     return out
 
 
-def blur(picture: NDArray, sigma: float, dtype: type) -> NDArray:
+def blur(picture: NDArray, sigma: float, dtype: type[np.generic]) -> NDArray:
     """A Gaussian blur. An integer ``dtype`` takes uint16's whole range to its own."""
     rows, _, channels = picture.shape
     radius = int(np.ceil(2.5 * sigma))
     taps = np.exp(-0.5 * (np.arange(-radius, radius + 1) / max(sigma, 1e-3)) ** 2)
     taps = (taps / taps.sum()).astype(F)
-    flat, out = picture.reshape(rows, -1), np.empty(picture.shape, dtype)
-    scaling = (1.0, 0.0) if dtype is F else (np.iinfo(dtype).max / 65535, 0.49)
+    flat, out = picture.reshape(rows, -1), np.empty(picture.shape, np.dtype(dtype))
+    scaling = (1.0, 0.0) if dtype is F else ((256**out.itemsize - 1) / 65535, 0.49)
 
     def task(first: int, last: int) -> None:
         scratch = np.empty((2, flat.shape[1] + 2 * radius * channels), F)
@@ -86,23 +86,14 @@ def _switching_median(
         target, limit = out[row], np.uint16(threshold)
         for j in range(width):
             median = _middle(
-                max(low0[j], low[j], low2[j]),
-                _middle(mid0[j], mid[j], mid2[j]),
-                min(high0[j], high[j], high2[j]),
+                max(low0[j], low[j], low2[j]), _middle(mid0[j], mid[j], mid2[j]), min(high0[j], high[j], high2[j])
             )
             target[j] = median if np.uint16(max(here[j], median) - min(here[j], median)) > limit else here[j]
 
 
 @kernel
 def _level_ground(
-    first: int,
-    last: int,
-    picture: NDArray,
-    channels: int,
-    reach: int,
-    step: int,
-    scratch: NDArray,
-    out: NDArray,
+    first: int, last: int, picture: NDArray, channels: int, reach: int, step: int, scratch: NDArray, out: NDArray
 ) -> None:
     rows, width = picture.shape
     left, middle, right = scratch[0], scratch[0, reach * channels :], scratch[0, 2 * reach * channels :]
@@ -125,8 +116,8 @@ def _level_ground(
 
 @kernel
 def _blur(
-    first: int, last: int, picture: NDArray, channels: int, taps: NDArray, gain: float, rounding: float, scratch: NDArray,
-    out: NDArray,
+    first: int, last: int, picture: NDArray, channels: int, taps: NDArray, gain: float, rounding: float,
+    scratch: NDArray, out: NDArray,
 ) -> None:  # fmt: skip
     rows, width = picture.shape
     radius = taps.size // 2

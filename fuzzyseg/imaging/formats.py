@@ -5,21 +5,7 @@ import re
 HEAD = 1024  # bytes that `identify` and `is_own_output` need
 OWN_MARK = "fuzzyseg output"
 EXTENSIONS = frozenset(
-    {
-        ".dcm",
-        ".dicom",
-        ".dic",
-        ".ima",
-        ".png",
-        ".tif",
-        ".tiff",
-        ".jpg",
-        ".jpeg",
-        ".pgm",
-        ".ppm",
-        ".pnm",
-        ".bmp",
-    }
+    {".dcm", ".dicom", ".dic", ".ima", ".png", ".tif", ".tiff", ".jpg", ".jpeg", ".pgm", ".ppm", ".pnm", ".bmp"}
 )
 
 _SIGNATURES = {

@@ -20,9 +20,7 @@ def check_size(rows: int, columns: int) -> None:
     """Refuse an image from its header, before anything is allocated."""
     if rows * columns > MAX_PIXELS:
         limit = f"{MAX_PIXELS // 10**6} megapixels"
-        raise FuzzysegError(
-            f"too large: {rows} x {columns} pixels is over the limit of {limit}; crop or reduce it"
-        )
+        raise FuzzysegError(f"too large: {rows} x {columns} pixels is over the limit of {limit}; crop or reduce it")
     if rows < 1 or columns < 1:
         raise FuzzysegError(f"the image has no pixels: it is {rows} x {columns}")
 
@@ -61,15 +59,11 @@ class Image:
         if array.dtype.kind not in "buif":
             raise FuzzysegError("an image must be an array of real numbers; use read_image for a file")
         if array.ndim not in (2, 3) or (array.ndim == 3 and not 1 <= array.shape[2] <= 4):
-            raise FuzzysegError(
-                f"an image must be rows x columns, with at most 4 channels last; got {array.shape}"
-            )
+            raise FuzzysegError(f"an image must be rows x columns, with at most 4 channels last; got {array.shape}")
         check_size(*array.shape[:2])
         if array.ndim == 3:
             array = _plain_channels(array)
-        array = np.ascontiguousarray(
-            array, np.uint8 if array.dtype == bool else array.dtype.newbyteorder("=")
-        )
+        array = np.ascontiguousarray(array, np.uint8 if array.dtype == bool else array.dtype.newbyteorder("="))
         if array.dtype in (np.uint8, np.uint16):
             return cls(array, plain_levels(array.itemsize))
         return _quantised(array)
@@ -137,9 +131,7 @@ def _plain_channels(array: NDArray) -> NDArray:
 
 def _quantised(array: NDArray) -> Image:
     """Put any other type on 65,536 levels. Whole numbers that span fewer than that stay exact."""
-    flat = (
-        array.reshape(-1).astype(np.float32, copy=False) if array.dtype == np.float16 else array.reshape(-1)
-    )
+    flat = array.reshape(-1).astype(np.float32, copy=False) if array.dtype == np.float16 else array.reshape(-1)
     ends = np.array(in_parallel(lambda a, b: (flat[a:b].min(), flat[a:b].max()), flat.size, flat.size // 2))
     low, high = float(ends.min()), float(ends.max())
     if not max(abs(low), abs(high)) < 1e38 or not np.isfinite(ends).all():
@@ -153,9 +145,7 @@ def _quantised(array: NDArray) -> Image:
         return max(in_parallel(lambda a, b: _round(flat[a:b], origin, step, out[a:b]), flat.size, flat.size))
 
     origin = 0.0 if low >= 0 and high <= _TOP_CODE else low
-    whole = (
-        high - origin <= _TOP_CODE and (glance == np.rint(glance)).all() and not rounding_error(origin, 1.0)
-    )
+    whole = high - origin <= _TOP_CODE and (glance == np.rint(glance)).all() and not rounding_error(origin, 1.0)
     if whole:
         levels = origin + plain_levels(2)
     else:
@@ -164,12 +154,10 @@ def _quantised(array: NDArray) -> Image:
         bulk = np.sort(glance)[[glance.size // 200, -1 - glance.size // 200]].astype(np.float64)
         if rounding_error(low, step) and 0 < bulk[1] - bulk[0] < 1024 * step:
             # Outliers have squeezed the picture into a few levels: give most of the levels to the bulk.
-            levels = np.sort(np.concatenate([np.linspace(low, high, 16384), np.linspace(*bulk, 49152)]))
+            levels = np.sort(np.concatenate([np.linspace(low, high, 16384), np.linspace(bulk[0], bulk[1], 49152)]))
             codes = np.searchsorted((levels[1:] + levels[:-1]) / 2, array).astype(np.uint16)
-    if array.dtype.kind == "f" and low >= 0 and high <= 1:
-        scale = (0.0, 1.0)
-    else:
-        scale = None if whole else (min(low, 0.0), high)
+    is_unit = array.dtype.kind == "f" and low >= 0 and high <= 1
+    scale = (0.0, 1.0) if is_unit else None if whole else (min(low, 0.0), high)
     return Image(codes, levels, black_and_white=scale)
 
 

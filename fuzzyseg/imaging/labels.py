@@ -6,14 +6,10 @@ from numpy.typing import NDArray
 from fuzzyseg.errors import FuzzysegError
 
 
-def check_same_size(
-    first: str, first_shape: tuple[int, ...], second: str, second_shape: tuple[int, ...]
-) -> None:
+def check_same_size(first: str, first_shape: tuple[int, ...], second: str, second_shape: tuple[int, ...]) -> None:
     if first_shape[:2] != second_shape[:2]:
         sizes = [" x ".join(map(str, shape[:2])) for shape in (first_shape, second_shape)]
-        raise FuzzysegError(
-            f"the {first} is {sizes[0]} but the {second} is {sizes[1]}; they must be the same size"
-        )
+        raise FuzzysegError(f"the {first} is {sizes[0]} but the {second} is {sizes[1]}; they must be the same size")
 
 
 def as_region(mask: NDArray, shape: tuple[int, ...]) -> NDArray[np.bool_]:

@@ -28,9 +28,7 @@ def add_noise(image: Image | ArrayLike, noise: str, seed: int = DEFAULT.seed) ->
     def task(first: int, last: int) -> None:
         for index in range(first, last):
             band, rng = slice(index * _BAND, (index + 1) * _BAND), np.random.default_rng((seed, 1, index))
-            target[band] = np.rint(
-                _disturb(clean.take(source[band]), kind, float(level), top, rng).clip(0, top)
-            )
+            target[band] = np.rint(_disturb(clean.take(source[band]), kind, float(level), top, rng).clip(0, top))
 
     in_parallel(task, -(-source.size // _BAND), 8 * source.size)
     return Image(noisy, black + span / top * plain_levels(noisy.itemsize), image.spacing, (black, white))

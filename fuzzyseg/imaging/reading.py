@@ -85,6 +85,4 @@ def _decode(file: BinaryIO, kind: str, settings: ReadSettings, indices: bool) ->
         except (FuzzysegError, ImportError):
             raise
         except Exception as error:
-            raise FuzzysegError(
-                f"the {kind.upper()} file is damaged or cut short; copy or export it again"
-            ) from error
+            raise FuzzysegError(f"the {kind.upper()} file is damaged or cut short; copy or export it again") from error

@@ -15,7 +15,7 @@ def _between(old: int, new: int) -> tuple[NDArray[np.int64], NDArray[np.int64], 
     return before, np.minimum(before + 1, old - 1), (places - before).astype(np.float32)
 
 
-def stretched(plane: NDArray[np.float32], shape: tuple[int, int]) -> NDArray[np.float32]:
+def stretched(plane: NDArray, shape: tuple[int, int]) -> NDArray[np.float32]:
     """A plane on a finer grid, linear in between its cells."""
     for axis in (1, 0):
         if plane.shape[axis] != shape[axis]:
@@ -30,7 +30,7 @@ def resized(image: Image, shape: tuple[int, int]) -> NDArray[np.float32]:
     return stretched(shrink(image, (min(shape[0], image.shape[0]), min(shape[1], image.shape[1]))), shape)
 
 
-def enlarged(field: NDArray[np.float32], shape: tuple[int, int], level: float) -> NDArray[np.bool_]:
+def enlarged(field: NDArray[np.float32], shape: tuple[int, ...], level: float) -> NDArray[np.bool_]:
     """Where a field, made linear in between its cells, is above ``level`` on another grid."""
     wide, out = np.ascontiguousarray(stretched(field, (len(field), shape[1]))), np.empty(shape, np.uint8)
     rows = _between(len(field), shape[0])
@@ -40,14 +40,7 @@ def enlarged(field: NDArray[np.float32], shape: tuple[int, int], level: float) -
 
 @kernel
 def _above(
-    first: int,
-    last: int,
-    wide: NDArray,
-    before: NDArray,
-    after: NDArray,
-    shares: NDArray,
-    level: float,
-    out: NDArray,
+    first: int, last: int, wide: NDArray, before: NDArray, after: NDArray, shares: NDArray, level: float, out: NDArray
 ) -> None:
     for row in range(first, last):
         upper, lower, share, target = wide[before[row]], wide[after[row]], shares[row], out[row]
@@ -84,8 +77,8 @@ def sampled(labels: NDArray, shape: tuple[int, ...]) -> NDArray:
 
 @kernel
 def _average(
-    first: int, last: int, codes: NDArray, levels: NDArray, row_edges: NDArray, column_edges: NDArray,
-    every: int, line: NDArray, out: NDArray,
+    first: int, last: int, codes: NDArray, levels: NDArray, row_edges: NDArray, column_edges: NDArray, every: int,
+    line: NDArray, out: NDArray,
 ) -> None:  # fmt: skip
     channels = out.shape[2]
     for cell_row in range(first, last):

@@ -44,9 +44,7 @@ class Anatomy:
     def labels(self) -> NDArray[np.uint8]:
         """On the image's grid: 0 outside, 1 for breast tissue and 3 for muscle."""
         breast, muscle = self.given_breast, self.given_muscle
-        labels = (self.view.to_image(gaussian(self.skin.breast, 1)) if breast is None else breast).astype(
-            np.uint8
-        )
+        labels = (self.view.to_image(gaussian(self.skin.breast, 1)) if breast is None else breast).astype(np.uint8)
         if muscle is not None or self.muscle.any():
             muscle = self.view.to_image(gaussian(self.muscle, 1)) if muscle is None else muscle
             labels += (muscle.view(np.uint8) & labels) * np.uint8(MUSCLE - FAT)
@@ -57,7 +55,7 @@ def analyse(image: Image, settings: DensitySettings, mask: ArrayLike | None = No
     """A ``mask`` replaces the outline. If it is a corrected tissue mask, its label 3 replaces the muscle."""
     low, high = image.value_range()
     view = View.of(image) if low < high else None
-    skin = view and find_skin(view.plane)
+    skin = find_skin(view.plane) if view else None
     breast = muscle = None
     if view and mask is not None:
         given = np.asarray(mask)
@@ -66,11 +64,7 @@ def analyse(image: Image, settings: DensitySettings, mask: ArrayLike | None = No
         if given.ndim == 2 and given.max() in (DENSE, MUSCLE) and (given == FAT).any():
             muscle = np.ascontiguousarray(given == MUSCLE)
     if not (view and skin) or np.count_nonzero(skin.breast) < _LEAST_CELLS:
-        remedy = (
-            "check that it is a mammogram, or give a mask"
-            if mask is None
-            else "the mask holds too little of it"
-        )
+        remedy = "check that it is a mammogram, or give a mask" if mask is None else "the mask holds too little of it"
         raise FuzzysegError(f"no breast was found in the image; {remedy}")
     if settings.muscle == "none":
         wedge, muscle = np.zeros_like(skin.breast), None

@@ -1,6 +1,7 @@
 """Places that look like a mass, in order."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,13 +74,8 @@ def _ring_measures(excess: NDArray, rows: NDArray, columns: NDArray, radii: NDAr
     reach = radii[:, None, None] * _RINGS[:, None]
     places = rows[:, None, None] + reach * np.sin(_ANGLES), columns[:, None, None] + reach * np.cos(_ANGLES)
     values = sample(excess, *places)
-    down, across = (
-        sample(slope, places[0][:, 1:5], places[1][:, 1:5]) for slope in np.gradient(gaussian(excess, 1))
-    )
+    slopes: Any = np.gradient(gaussian(excess, 1))
+    down, across = (sample(slope, places[0][:, 1:5], places[1][:, 1:5]) for slope in slopes)
     inward = -(down * np.sin(_ANGLES) + across * np.cos(_ANGLES)) / np.maximum(np.hypot(down, across), 1e-3)
     contrasts = np.sort(values[:, 1:3].mean(axis=1) - values[:, 4:].mean(axis=1), axis=1)
-    return (
-        contrasts[:, : len(_ANGLES) // 3].mean(axis=1),
-        inward.mean(axis=(1, 2)),
-        values[:, :2].std(axis=(1, 2)),
-    )
+    return (contrasts[:, : len(_ANGLES) // 3].mean(axis=1), inward.mean(axis=(1, 2)), values[:, :2].std(axis=(1, 2)))

@@ -29,9 +29,7 @@ def _outline_doubts(skin: Skin, muscle: Mask) -> list[str]:
         doubts.append("the breast is very small for the image; check its outline")
     beyond, widths = distance_to(breast), np.count_nonzero(breast, axis=1)
     outside, near = beyond > 12, (beyond > 12) & (beyond < 30)
-    is_hollow = widths[len(widths) // 4 : -len(widths) // 4].min() < 0.7 * min(
-        widths[:20].max(), widths[-20:].max()
-    )
+    is_hollow = widths[len(widths) // 4 : -len(widths) // 4].min() < 0.7 * min(widths[:20].max(), widths[-20:].max())
     if (is_hollow and widths[len(widths) // 2] < widths[-20:].max()) or (
         near.any() and np.median(skin.level[near]) > 0.25
     ):

@@ -76,16 +76,10 @@ def find_masses(image: Image, settings: MassSettings, mask: ArrayLike | None) ->
     """`masses` for checked settings. Doubts are only listed in the result."""
     timings, doubts, found = dict[str, float](), [], list[Mass]()
     rows, columns = image.shape[:2]
-    cell = max(
-        1.0, _CELL_MM / np.sqrt(np.prod(image.spacing)) if image.spacing else max(rows, columns) / SIDE
-    )
+    cell = max(1.0, _CELL_MM / np.sqrt(np.prod(image.spacing)) if image.spacing else max(rows, columns) / SIDE)
     inside = None if mask is None else as_region(np.asarray(mask), image.shape)
     if settings.at:
-        if (
-            settings.at[0] >= rows
-            or settings.at[1] >= columns
-            or (inside is not None and not inside[settings.at])
-        ):
+        if settings.at[0] >= rows or settings.at[1] >= columns or (inside is not None and not inside[settings.at]):
             raise FuzzysegError(
                 f"the point {settings.at} is outside the {rows} x {columns} image or its mask; give ROW,COL"
             )
@@ -107,11 +101,7 @@ def find_masses(image: Image, settings: MassSettings, mask: ArrayLike | None) ->
             radius = max(candidate.radius / cell, 4.0)
             radii = (0.6 * radius, 1.6 * radius) if candidate.radius else RADII
             outline = outline_mass(image, (candidate.row, candidate.col), cell, radii, clustering)
-            free = (
-                outline.mask
-                & (labels[outline.window] == 0)
-                & (True if inside is None else inside[outline.window])
-            )
+            free = outline.mask & (labels[outline.window] == 0) & (True if inside is None else inside[outline.window])
             if free.any():
                 kept.append(candidate)
                 labels[outline.window][free] = len(kept)
@@ -123,9 +113,7 @@ def find_masses(image: Image, settings: MassSettings, mask: ArrayLike | None) ->
 
 
 def _overlap(first: Candidate, second: Candidate) -> bool:
-    return (first.row - second.row) ** 2 + (first.col - second.col) ** 2 < max(
-        first.radius, second.radius
-    ) ** 2
+    return (first.row - second.row) ** 2 + (first.col - second.col) ** 2 < max(first.radius, second.radius) ** 2
 
 
 def _measured(

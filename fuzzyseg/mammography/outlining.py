@@ -43,8 +43,7 @@ def outline_mass(
     """The mass around ``point``. ``cell`` is in pixels, and its ``radii`` may range over that many cells."""
     reach = round(1.6 * radii[1] * cell) + 4
     down, across = (
-        slice(max(0, at - reach), min(size, at + reach + 1))
-        for at, size in zip(point, image.shape, strict=False)
+        slice(max(0, at - reach), min(size, at + reach + 1)) for at, size in zip(point, image.shape, strict=False)
     )
     crop = replace(image, codes=np.ascontiguousarray(image.codes[down, across]))
     grid = (max(3, round(crop.shape[0] / cell)), max(3, round(crop.shape[1] / cell)))
@@ -80,9 +79,7 @@ def _closed_edge(slopes: NDArray, middle: NDArray, radii: tuple[float, float]) -
     gains = np.tanh(fall / (np.percentile(np.abs(fall), 90) + 1e-30))
     # The middle of three turns joins up with itself.
     path = best_path(np.tile(gains, (3, 1)), _BEND)
-    return np.exp(
-        gaussian(np.log(steps)[path, None], 1.5)[len(_ANGLES) : 2 * len(_ANGLES), 0], dtype=np.float64
-    )
+    return np.exp(gaussian(np.log(steps)[path, None], 1.5)[len(_ANGLES) : 2 * len(_ANGLES), 0], dtype=np.float64)
 
 
 def _cluster(soft: Plane, place: Plane, radius: float, settings: FitSettings) -> tuple[Plane, float, bool]:

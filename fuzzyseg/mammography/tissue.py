@@ -43,10 +43,7 @@ class Density:
         """The numbers, as the record holds them."""
         numbers = {name: getattr(self, name) for name in ("percent_density", "doubtful_percent_density")}
         for name, pixels in self.areas_pixels.items():
-            numbers |= {
-                f"{name}_area_pixels": pixels,
-                f"{name}_area_cm2": self.areas_cm2 and self.areas_cm2[name],
-            }
+            numbers |= {f"{name}_area_pixels": pixels, f"{name}_area_cm2": self.areas_cm2 and self.areas_cm2[name]}
         return numbers | {"chest_wall": self.chest_wall}
 
 
@@ -61,9 +58,7 @@ def density(
 
     ``mask`` is a corrected breast mask. ``pixel_size`` in mm gives areas where the image has no spacing.
     """
-    result = measure_density(
-        Image.from_array(image).with_pixel_size(pixel_size), DensitySettings(muscle), mask
-    )
+    result = measure_density(Image.from_array(image).with_pixel_size(pixel_size), DensitySettings(muscle), mask)
     warn_of(result.warnings)
     return result
 
@@ -103,9 +98,7 @@ def _dense_membership(anatomy: Anatomy) -> Plane:
     rows = np.arange(len(widths))
     off_axis = (rows - np.average(rows, weights=widths**4)) ** 2 / widths.sum()
     least = _DENSE_EXCESS * (max(float(np.percentile(fat[inside], 90)), 0.4) / 0.5) ** 0.5
-    excess = smooth_within(level - fat, inside, 3) + np.minimum(
-        _TEXTURE_WEIGHT * texture, _MOST_TEXTURE * least
-    )
+    excess = smooth_within(level - fat, inside, 3) + np.minimum(_TEXTURE_WEIGHT * texture, _MOST_TEXTURE * least)
     excess -= (_OFF_AXIS * off_axis[:, None]).astype(np.float32)
 
     centers = level_centers(excess[inside], _CLUSTERS)

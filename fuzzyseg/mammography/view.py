@@ -56,9 +56,7 @@ class View:
         """The image's pixel at a place on ``plane``."""
         down, across = (
             int((place + part.start + 0.5) * length / cells)
-            for place, part, length, cells in zip(
-                (row, column), self.window, self.shape, self.grid, strict=True
-            )
+            for place, part, length, cells in zip((row, column), self.window, self.shape, self.grid, strict=True)
         )
         return down, self.shape[1] - 1 - across if self.mirrored else across
 

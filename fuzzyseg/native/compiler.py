@@ -53,13 +53,14 @@ def _entry_point(function: FunctionType, kinds: tuple[Any, ...]) -> Any:
 @contextmanager
 def _standard_settings() -> Iterator[None]:
     """A user's numba debugging switches are meant for their own code, and must not end up in the cache."""
-    wanted = {"OPT": type(numba.config.OPT)(3), "DISABLE_JIT": False, "BOUNDSCHECK": None}
-    before = {name: getattr(numba.config, name) for name in wanted}
-    vars(numba.config).update(wanted)
+    config = vars(numba.config)
+    wanted = {"OPT": type(config["OPT"])(3), "DISABLE_JIT": False, "BOUNDSCHECK": None}
+    before = {name: config[name] for name in wanted}
+    config.update(wanted)
     try:
         yield
     finally:
-        vars(numba.config).update(before)
+        config.update(before)
 
 
 @_standard_settings()

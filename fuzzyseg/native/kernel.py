@@ -27,7 +27,9 @@ import numpy as np
 from fuzzyseg import user_cache
 
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_char_p)
-_loading = threading.Lock()
+_loading = threading.RLock()
+# Small jobs that need later kernels, to be run while another process compiles the one that is needed now.
+spare_time_jobs: list[Callable[[], object]] = []
 
 
 class _Host:
@@ -103,8 +105,7 @@ class Kernel:
         with _loading:
             if kinds not in self._entries:
                 layout = "".join(
-                    "d" if kind == "floats" else "q" if kind == "integers" else "Q" + "q" * kind[1]
-                    for kind in kinds
+                    "d" if kind == "floats" else "q" if kind == "integers" else "Q" + "q" * kind[1] for kind in kinds
                 )
                 self._entries[kinds] = self._link(kinds), struct.Struct(layout).pack
         return self._entries[kinds]
@@ -116,11 +117,25 @@ class Kernel:
         code = user_cache.load(symbol)
         if code is None:
             logging.getLogger("fuzzyseg").info("compiling kernels; later runs load them from the cache")
-            from fuzzyseg.native.compiler import compile_kernel
-
-            code = compile_kernel(self.function, kinds, symbol, host.machine)
-            user_cache.store(symbol, code)
+            with user_cache.reserved(symbol, _use_spare_time):
+                code = user_cache.load(symbol) or self._compile(kinds, symbol)
+        if kinds in self._entries:  # a spare-time job has needed this kernel too
+            return self._entries[kinds][0]
         return host.link(code, symbol)
+
+    def _compile(self, kinds: tuple[Any, ...], symbol: str) -> bytes:
+        from fuzzyseg.native.compiler import compile_kernel
+
+        code = compile_kernel(self.function, kinds, symbol, _host().machine)
+        user_cache.store(symbol, code)
+        return code
+
+
+def _use_spare_time() -> None:
+    import numba  # noqa: F401  (slow, and needed for the next kernel that falls to this process)
+
+    while spare_time_jobs:
+        spare_time_jobs.pop()()
 
 
 def kernel(function: Callable[..., Any]) -> Kernel:

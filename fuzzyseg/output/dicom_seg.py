@@ -22,9 +22,7 @@ _ORIENTATION = re.compile(r"[LRAPHF]{1,3}\\[LRAPHF]{1,3}")
 _REFERENCES = ("SOPClassUID", "SOPInstanceUID")
 
 
-def seg_bytes(
-    source_path: str, frame: int | None, labels: NDArray[np.uint8], names: Mapping[int, str]
-) -> bytes:
+def seg_bytes(source_path: str, frame: int | None, labels: NDArray[np.uint8], names: Mapping[int, str]) -> bytes:
     """A binary SEG in the source's study, with segments 1, 2 and so on for the labels in ``names``."""
     # The libraries' warnings and errors can quote the patient's tags.
     with warnings.catch_warnings():
@@ -34,9 +32,7 @@ def seg_bytes(
         except (FuzzysegError, MemoryError):
             raise
         except Exception as error:
-            raise FuzzysegError(
-                "the DICOM header does not allow a valid SEG; leave seg out of --save"
-            ) from error
+            raise FuzzysegError("the DICOM header does not allow a valid SEG; leave seg out of --save") from error
 
 
 def _build(source_path: str, frame: int, labels: NDArray, names: Mapping[int, str]) -> bytes:
@@ -49,27 +45,15 @@ def _build(source_path: str, frame: int, labels: NDArray, names: Mapping[int, st
     for keyword in _REFERENCES:
         setattr(source, keyword, source.get(keyword) or source.file_meta.get(f"MediaStorage{keyword}"))
         if not source.get(keyword):
-            raise FuzzysegError(
-                f"a SEG must refer to its source, which has no {keyword}; leave seg out of --save"
-            )
+            raise FuzzysegError(f"a SEG must refer to its source, which has no {keyword}; leave seg out of --save")
     for keyword in ("StudyInstanceUID", "SeriesInstanceUID"):
-        setattr(
-            source,
-            keyword,
-            source.get(keyword) or generate_uid(entropy_srcs=[source.SOPInstanceUID, keyword]),
-        )
+        setattr(source, keyword, source.get(keyword) or generate_uid(entropy_srcs=[source.SOPInstanceUID, keyword]))
+    source.Modality = source.get("Modality") or "OT"
     for keyword in _MAY_BE_EMPTY:
         setattr(source, keyword, source.get(keyword) or "")
-    if not (
-        "ImagePositionPatient" in source and "SliceThickness" in source and "FrameOfReferenceUID" in source
-    ):
+    if not ("ImagePositionPatient" in source and "SliceThickness" in source and "FrameOfReferenceUID" in source):
         # A projection has no slice geometry, and highdicom would demand all of it on seeing a part.
-        for keyword in (
-            "PixelSpacing",
-            "FrameOfReferenceUID",
-            "ImagePositionPatient",
-            "ImageOrientationPatient",
-        ):
+        for keyword in ("PixelSpacing", "FrameOfReferenceUID", "ImagePositionPatient", "ImageOrientationPatient"):
             if "NumberOfFrames" not in source or keyword == "PixelSpacing":
                 source.pop(keyword, None)
     source.file_meta.TransferSyntaxUID = source.file_meta.get("TransferSyntaxUID") or ExplicitVRLittleEndian

@@ -51,9 +51,7 @@ def write_part(part: str, path: str, data: bytes) -> None:
         with open(part, "xb") as file:
             file.write(data)
     except OSError as error:
-        raise FuzzysegError(
-            f"cannot write {path}: {error.strerror}; free space or choose another -o"
-        ) from error
+        raise FuzzysegError(f"cannot write {path}: {error.strerror}; free space or choose another -o") from error
 
 
 def write_whole(path: str, data: bytes) -> None:
@@ -68,9 +66,7 @@ def write_whole(path: str, data: bytes) -> None:
 
 
 def is_one_of(path: str, others: Iterable[str]) -> bool:
-    return os.path.exists(path) and any(
-        os.path.exists(other) and os.path.samefile(path, other) for other in others
-    )
+    return os.path.exists(path) and any(os.path.exists(other) and os.path.samefile(path, other) for other in others)
 
 
 def refuse_input(path: str, inputs: Iterable[str]) -> None:

@@ -4,9 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 # Okabe and Ito's colours, then Paul Tol's muted ones: both sets are made for colour-blind readers.
-_NAMED = (
-    "000000 0072b2 009e73 f0e442 d55e00 56b4e9 cc79a7 e69f00 ffffff 332288 882255 999933 44aa99 aa4499 bbbbbb"
-)
+_NAMED = "000000 0072b2 009e73 f0e442 d55e00 56b4e9 cc79a7 e69f00 ffffff 332288 882255 999933 44aa99 aa4499 bbbbbb"
 
 
 def _palette() -> NDArray[np.uint8]:

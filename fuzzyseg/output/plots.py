@@ -38,9 +38,7 @@ def fit_plot(result: "Segmentation") -> bytes:
     filled, middles = totals > 0, (edges[1:] + edges[:-1]) / 2
     for cluster, share in enumerate(shares):
         colour = PALETTE[cluster + 1] / 255
-        histogram.stairs(
-            np.bincount(bins, counts * (labels == cluster)), edges, fill=True, color=colour, alpha=0.85
-        )
+        histogram.stairs(np.bincount(bins, counts * (labels == cluster)), edges, fill=True, color=colour, alpha=0.85)
         mean_share = np.bincount(bins, counts * share)[filled] / totals[filled]
         memberships.plot(middles[filled], mean_share, color=colour, label=str(cluster + 1))
     axis = "mean of the channels" if rows.shape[1] > 1 else "value"
@@ -69,9 +67,7 @@ def validation_plot(result: "CrossValidation") -> bytes:
     for place, (method, scores) in enumerate(result.by_fold.items()):
         colour, curve = PALETTE[(1, 2, 4)[place]] / 255, result.by_fuzziness[method]
         folds.plot(place + np.linspace(0.1, 0.25, len(scores)), scores, ".", color=colour, alpha=0.6)
-        folds.errorbar(
-            place, result.accuracy[method], result.spread[method], fmt="o", color=colour, capsize=5
-        )
+        folds.errorbar(place, result.accuracy[method], result.spread[method], fmt="o", color=colour, capsize=5)
         curves.plot(list(curve), list(curve.values()), marker="s^o"[place], color=colour, label=method)
     folds.set_xticks(range(len(result.by_fold)), list(result.by_fold))
     folds.set(title="Mean, standard deviation and folds", ylabel="test accuracy", xlim=(-0.5, 2.6))
@@ -92,18 +88,13 @@ def comparison_grid(result: "Comparison") -> bytes:
     measure = "agreement" if result.rows[0]["accuracy"] is None else "accuracy"
     for line, (noise, image) in enumerate(result.inputs.items()):
         own = slice(line * methods, (line + 1) * methods)
-        tiles = [
-            sampled(thumbnail(image), (height, width)),
-            *(PALETTE[labels] for labels in result.pictures[own]),
-        ]
+        tiles = [sampled(thumbnail(image), (height, width)), *(PALETTE[labels] for labels in result.pictures[own])]
         captions = ["", *(f"{measure} {row[measure]:.3f}" for row in result.rows[own])]
         titles = ["input", *(f"{row['distance']}\n{row['init']}" for row in result.rows[own])]
         axes.text(-8, line * down + height / 2, noise.replace(":", "\n"), ha="right", va="center")
         for column, (tile, caption, title) in enumerate(zip(tiles, captions, titles, strict=True)):
             sheet[line * down :, column * across :][:height, :width] = tile
-            axes.text(
-                column * across + width / 2, line * down + height + 3, caption, ha="center", va="top", size=9
-            )
+            axes.text(column * across + width / 2, line * down + height + 3, caption, ha="center", va="top", size=9)
             axes.text(column * across + width / 2, -6, "" if line else title, ha="center", va="bottom")
     axes.imshow(sheet, interpolation="nearest")
     axes.set_axis_off()

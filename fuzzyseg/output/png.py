@@ -30,12 +30,8 @@ def mask_png(labels: NDArray[np.uint8], highest: int) -> bytes:
 
 def picture_png(pixels: NDArray, is_result: bool = True) -> bytes:
     """A grey or RGB PNG of uint8 or uint16 pixels. A result is marked, so that no run takes it as input."""
-    lines = (
-        np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">")).reshape(len(pixels), -1).view(np.uint8)
-    )
-    return _file(
-        lines, pixels.shape[1], 8 * pixels.itemsize, _RGB if pixels.ndim == 3 else _GREY, _mark() * is_result
-    )
+    lines = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">")).reshape(len(pixels), -1).view(np.uint8)
+    return _file(lines, pixels.shape[1], 8 * pixels.itemsize, _RGB if pixels.ndim == 3 else _GREY, _mark() * is_result)
 
 
 def _mark() -> bytes:
@@ -43,9 +39,7 @@ def _mark() -> bytes:
 
 
 def _chunk(name: bytes, data: bytes) -> bytes:
-    return b"".join(
-        (struct.pack(">I4s", len(data), name), data, zlib.crc32(data, zlib.crc32(name)).to_bytes(4))
-    )
+    return b"".join((struct.pack(">I4s", len(data), name), data, zlib.crc32(data, zlib.crc32(name)).to_bytes(4)))
 
 
 def _file(lines: NDArray[np.uint8], columns: int, bits: int, colour_type: int, extra_chunks: bytes) -> bytes:
@@ -61,11 +55,7 @@ def _file(lines: NDArray[np.uint8], columns: int, bits: int, colour_type: int, e
             filtered[1:, 1:] -= part[:-1]
         deflater = zlib.compressobj(1, wbits=-15, strategy=zlib.Z_RLE)
         data = deflater.compress(filtered.data) + deflater.flush(zlib.Z_FULL_FLUSH)
-        return (
-            _chunk(b"IDAT", data if band else b"\x78\x01" + data),
-            zlib.adler32(filtered.data),
-            filtered.size,
-        )
+        return (_chunk(b"IDAT", data if band else b"\x78\x01" + data), zlib.adler32(filtered.data), filtered.size)
 
     parts = in_parallel(lambda a, b: [*map(compress, range(a, b))], -(-len(lines) // height), 4 * lines.size)
     chunks, low, high = [], 1, 0
@@ -94,9 +84,7 @@ def _pack(labels: NDArray, bits: int, lines: NDArray) -> None:
         source, line = labels[row], lines[row]
         if bits == 2:
             for j in range(whole):
-                line[j] = (
-                    source[4 * j] << 6 | source[4 * j + 1] << 4 | source[4 * j + 2] << 2 | source[4 * j + 3]
-                )
+                line[j] = source[4 * j] << 6 | source[4 * j + 1] << 4 | source[4 * j + 2] << 2 | source[4 * j + 3]
         else:
             for j in range(whole):
                 line[j] = source[2 * j] << 4 | source[2 * j + 1]

@@ -31,9 +31,7 @@ def thumbnail(image: Image, longest: int = _LONGEST) -> NDArray[np.uint8]:
     return np.dstack([to_bytes(small, small.min(), small.max())] * 3)
 
 
-def preview_jpeg(
-    image: Image, labels: NDArray[np.uint8], legend: Mapping[int, str], outlines: bool = False
-) -> bytes:
+def preview_jpeg(image: Image, labels: NDArray[np.uint8], legend: Mapping[int, str], outlines: bool = False) -> bytes:
     """``legend`` names the labels. With ``outlines``, regions are drawn as lines on the input."""
     left = thumbnail(image)
     small = sampled(labels, left.shape)

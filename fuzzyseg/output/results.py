@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from fuzzyseg import __version__
@@ -48,17 +47,17 @@ class Results:
 
     command: str
     stem: str  # DIR/NAME, as the user would write it
-    base: str  # the working directory, which a cluster's worker does not share
+    place: str  # the same as an absolute path, since a cluster's worker has another working directory
     owner: tuple[str, str]  # digests of the input's absolute path, and of its path from DIR
     inputs: tuple[str, ...] = ()  # files of the run that a result might land on
     overwrite: bool = False
 
-    @cached_property
+    @property
     def _report_end(self) -> str:
         return f"{prefix(self.command)}report.json"
 
     def _path(self, end: str) -> str:
-        return f"{os.path.join(self.base, self.stem)}_{end}"
+        return f"{self.place}_{end}"
 
     def _part(self, end: str) -> str:
         return files.part_name(self._path(end), self.owner[0])
@@ -86,14 +85,10 @@ class Results:
         if not all(self._holds(end, written.items()) for end in written):
             return None
         ends = (*written, self._report_end)
-        report["outputs"] = {
-            kind: f"{self.stem}_{end}" for kind, end in zip(report["outputs"], ends, strict=True)
-        }
+        report["outputs"] = {kind: f"{self.stem}_{end}" for kind, end in zip(report["outputs"], ends, strict=True)}
         return report
 
-    def publish(
-        self, record: Record, outputs: Iterable[Output], state: str, finish: Callable[[], None]
-    ) -> None:
+    def publish(self, record: Record, outputs: Iterable[Output], state: str, finish: Callable[[], None]) -> None:
         """Write the outputs and then the report, completing ``record``. ``finish`` runs in between.
 
         Everything is staged first and then renamed, the report last. So a report vouches for whole
@@ -158,5 +153,7 @@ class Results:
 
 def owner_of(source: str, folder: str) -> tuple[str, str]:
     """The digests that stand for an input, given real paths. Paths can hold names, so none is stored."""
-    shared = os.path.commonprefix([source, folder + os.sep]).rfind(os.sep)
-    return files.digest(source), files.digest(f"{folder.count(os.sep, shared)}{source[shared:]}")
+    steps_up = 0
+    while not source.startswith(folder.rstrip(os.sep) + os.sep) and folder != os.path.dirname(folder):
+        folder, steps_up = os.path.dirname(folder), steps_up + 1
+    return files.digest(source), files.digest(f"{steps_up}{source[len(folder) :]}")

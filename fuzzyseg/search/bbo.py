@@ -18,13 +18,7 @@ def species_probabilities(size: int) -> NDArray[np.float64]:
 
 
 def step(
-    now: Generation,
-    rng: np.random.Generator,
-    *,
-    immigration: float,
-    emigration: float,
-    rate: float,
-    strength: float,
+    now: Generation, rng: np.random.Generator, *, immigration: float, emigration: float, rate: float, strength: float
 ) -> NDArray:
     """Migrate variables from good habitats to poor ones, then mutate. The best habitat is kept as it is."""
     size, variables = now.members.shape

@@ -16,9 +16,7 @@ def step(now: Generation, rng: np.random.Generator, *, alpha: float, beta: float
 
 
 @kernel
-def _attract(
-    before: NDArray, costs: NDArray, order: NDArray, beta: float, gamma: float, moved: NDArray
-) -> None:
+def _attract(before: NDArray, costs: NDArray, order: NDArray, beta: float, gamma: float, moved: NDArray) -> None:
     for i in range(len(moved)):
         for j in order:
             if costs[j] < costs[i]:

@@ -21,9 +21,7 @@ class Swarm:
 
 
 @kernel
-def _move(
-    members: NDArray, costs: NDArray, alpha: float, dice: NDArray, bests: NDArray, moved: NDArray
-) -> None:
+def _move(members: NDArray, costs: NDArray, alpha: float, dice: NDArray, bests: NDArray, moved: NDArray) -> None:
     size, variables = members.shape
     mean, leader = bests[size], 0
     mean[:] = 0
@@ -38,21 +36,9 @@ def _move(
         for v in range(variables):
             mean[v] += own[v] * (1 / size)
     for k in range(size):
-        own, best, member, out, blends, jumps = (
-            bests[k],
-            bests[leader],
-            members[k],
-            moved[k],
-            dice[0, k],
-            dice[1, k],
-        )
+        own, best, member, out, blends, jumps = (bests[k], bests[leader], members[k], moved[k], dice[0, k], dice[1, k])
         for v in range(variables):
             # One draw gives both the sign and the uniform u of eq. 10.
             signed = np.float32(2) * jumps[v] - np.float32(1)
-            reach = (
-                alpha
-                * abs(mean[v] - member[v])
-                * -0.6931471805599453
-                * log2(max(abs(signed), np.float32(1e-9)))
-            )
+            reach = alpha * abs(mean[v] - member[v]) * -0.6931471805599453 * log2(max(abs(signed), np.float32(1e-9)))
             out[v] = blends[v] * own[v] + (1 - blends[v]) * best[v] + (reach if signed > 0 else -reach)

@@ -60,8 +60,7 @@ def compare(
         chosen = replace(settings, distance=distance, init=init, seed=(settings.seed + offset) % 2**32)
         if (distance, init) == methods[0]:
             versions = {
-                noise: clean if noise == "none" else add_noise(clean, noise, chosen.seed)
-                for noise in plan.noises
+                noise: clean if noise == "none" else add_noise(clean, noise, chosen.seed) for noise in plan.noises
             }
         # This run also loads the kernels, which keeps that out of the timed ones.
         reference = Classes.of(run_segmentation(clean, chosen, inside).labels, "prediction")
@@ -82,9 +81,7 @@ def compare(
             if offset == 0:
                 inputs[noise], pictures[noise, distance, init] = version, sampled(shown, small)
     cases = list(product(plan.noises, plan.distances, plan.inits))
-    return Comparison(
-        [_row(case, measured[case]) for case in cases], inputs, [pictures[case] for case in cases]
-    )
+    return Comparison([_row(case, measured[case]) for case in cases], inputs, [pictures[case] for case in cases])
 
 
 def _matched(found: Classes, known: Classes) -> tuple[float, NDArray[np.uint8]]:

@@ -133,7 +133,7 @@ def prepare(
     pixels: Image | ArrayLike, settings: SegmentSettings, mask: ArrayLike | None, timings: dict[str, float]
 ) -> tuple[Image, NDArray[np.bool_] | None, list[str]]:
     """The image with any noise added, the pixels to label, and doubts about that region."""
-    image, doubts = Image.from_array(pixels), []
+    image, doubts = Image.from_array(pixels), list[str]()
     inside = None if mask is None else as_region(np.asarray(mask), image.shape)
     if settings.region == "breast":
         from fuzzyseg.mammography.anatomy import breast_region

@@ -36,9 +36,7 @@ class Relabelling:
     evidence: NDArray[np.float32]  # log2 likelihoods, (clusters, channels, bins)
 
     @classmethod
-    def learn(
-        cls, denoised: Denoised, labels: NDArray, settled: NDArray | None, clusters: int
-    ) -> "Relabelling":
+    def learn(cls, denoised: Denoised, labels: NDArray, settled: NDArray | None, clusters: int) -> "Relabelling":
         trusted = labels if settled is None else settled.view(np.uint8)
         bin_of = (1 + np.arange(TOP + 1) * (_BINS - 2) // TOP).astype(np.uint8)
         bin_of[0] = 0
@@ -119,8 +117,8 @@ def _mean_field_step(active: int, planes: NDArray, lines: NDArray, tile: NDArray
 
 @kernel
 def _relabel(
-    first: int, last: int, labels: NDArray, trusted: NDArray, bins: NDArray, evidence: NDArray, planes: NDArray, lines: NDArray,
-    indices: NDArray, tile: NDArray, out: NDArray, maps: NDArray,
+    first: int, last: int, labels: NDArray, trusted: NDArray, bins: NDArray, evidence: NDArray, planes: NDArray,
+    lines: NDArray, indices: NDArray, tile: NDArray, out: NDArray, maps: NDArray,
 ) -> None:  # fmt: skip
     """Each tile works alone, on only the clusters that occur in it."""
     rows, columns = labels.shape

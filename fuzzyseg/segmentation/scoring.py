@@ -63,9 +63,7 @@ class Classes:
             values = np.unique(np.append(flat[1:][flat[1:] != flat[:-1]], flat[0]))  # a mask is mostly runs
             indices = values.searchsorted(codes).astype(np.uint8)
         if len(values) > 256:
-            raise FuzzysegError(
-                f"the {role} has {len(values)} distinct values, so it is a picture, not a mask"
-            )
+            raise FuzzysegError(f"the {role} has {len(values)} distinct values, so it is a picture, not a mask")
         if array.ndim == 3:
             return cls(indices, [f"#{value:06x}" for value in values])
         return cls(indices, [int(value) if float(value).is_integer() else float(value) for value in values])
@@ -133,14 +131,7 @@ def evaluate(
         distance = _hausdorff95(edges[0][column], edges[1][row], known.indices.shape[1])
         distance = distance and distance * (settings.pixel_size or 1.0)
         classes.append(
-            ClassScore(
-                known.names[row],
-                found.names[column],
-                size,
-                2 * both / either,
-                both / (either - both),
-                distance,
-            )
+            ClassScore(known.names[row], found.names[column], size, 2 * both / either, both / (either - both), distance)
         )
     return Scores(
         accuracy(counts, pairs),
@@ -156,9 +147,7 @@ def _adjusted_rand_index(counts: NDArray) -> float:
     def pairs(sizes: NDArray) -> int:
         return int((sizes * (sizes - 1) // 2).sum())  # Python's integers, since products of these overflow
 
-    both, rows, columns, everything = map(
-        pairs, (counts, counts.sum(axis=1), counts.sum(axis=0), counts.sum())
-    )
+    both, rows, columns, everything = map(pairs, (counts, counts.sum(axis=1), counts.sum(axis=0), counts.sum()))
     spread = (rows + columns) * everything - 2 * rows * columns
     return 2 * (both * everything - rows * columns) / spread if spread else 1.0
 

@@ -79,15 +79,12 @@ def mias_scores(data, part):
             changes[change].append(abs(percent(other) - classes[-1][0]))
         for row in (row for row in rows if row["finding"] in ("CIRC", "SPIC", "MISC") and row["radius"]):
             gaps = [
-                np.hypot(m.row - float(row["row"]), m.col - float(row["col"]))
-                for m in fuzzyseg.masses(pixels).masses
+                np.hypot(m.row - float(row["row"]), m.col - float(row["col"])) for m in fuzzyseg.masses(pixels).masses
             ]
             ranks.append(next((rank for rank, gap in enumerate(gaps, 1) if gap <= float(row["radius"])), 99))
         for shape in ("plateau", "dome") if rows[0]["finding"] == "NORM" else ():
             room, radius = fuzzyseg.find_breast(pixels) == 1, rng.uniform(4, 15) / 0.2
-            picture, truth, point = plant_mass(
-                pixels, room, radius, rng.uniform(15, 40), rng, shape == "dome"
-            )
+            picture, truth, point = plant_mass(pixels, room, radius, rng.uniform(15, 40), rng, shape == "dome")
             for distance in ("euclidean", "mahalanobis"):
                 planted[shape, distance].append(
                     dice(fuzzyseg.masses(picture, at=point, distance=distance).labels > 0, truth)

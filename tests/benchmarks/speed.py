@@ -42,7 +42,9 @@ def kmeans(rows, clusters):
 
 
 def otsu(pixels):
-    return seconds(lambda: SimpleITK.GetArrayFromImage(SimpleITK.OtsuMultipleThresholds(SimpleITK.GetImageFromArray(pixels), 2)))
+    return seconds(
+        lambda: SimpleITK.GetArrayFromImage(SimpleITK.OtsuMultipleThresholds(SimpleITK.GetImageFromArray(pixels), 2))
+    )
 
 
 def segmenting(pixels, *arguments, **options):
@@ -54,9 +56,16 @@ def arrays(folder, peers):
     peer = otsu(film)
     versus("12 MP 16-bit to labels, defaults", ours := segmenting(film), "SimpleITK multi-Otsu", peer)
     for init in INITIALISERS:
-        versus(f"  mahalanobis, {init}", segmenting(film, distance="mahalanobis", init=init), "SimpleITK multi-Otsu", peer)
+        versus(
+            f"  mahalanobis, {init}", segmenting(film, distance="mahalanobis", init=init), "SimpleITK multi-Otsu", peer
+        )
     noisy = fuzzyseg.add_noise(film, "gaussian").pixels
-    versus("12 MP noisy, spatial", segmenting(noisy, spatial=True), "SciPy 3 x 3 median", seconds(lambda: ndimage.median_filter(noisy, 3)))
+    versus(
+        "12 MP noisy, spatial",
+        segmenting(noisy, spatial=True),
+        "SciPy 3 x 3 median",
+        seconds(lambda: ndimage.median_filter(noisy, 3)),
+    )
     figure("120 MP against 12 MP", segmenting(np.tile(film, (2, 5))) / ours, "times as long")
 
 
@@ -109,15 +118,26 @@ def fcm_peers(folder, peers):
         ours = fuzzyseg.segment(pixels).centers
         centers = np.reshape(centers, ours.shape)
         versus(name, segmenting(pixels), peer, theirs)
-        figure("  largest gap between the centres", 100 * np.abs(centers[centers.sum(axis=1).argsort()] - ours).max() / np.ptp(pixels), "% of the range")
+        figure(
+            "  largest gap between the centres",
+            100 * np.abs(centers[centers.sum(axis=1).argsort()] - ours).max() / np.ptp(pixels),
+            "% of the range",
+        )
 
-    for name, pixels in {"16-bit grey, 1 MP": mammogram(1350, 742), "photograph, 1 MP": data.retina()[200:1200, 200:1200]}.items():
+    for name, pixels in {
+        "16-bit grey, 1 MP": mammogram(1350, 742),
+        "photograph, 1 MP": data.retina()[200:1200, 200:1200],
+    }.items():
         rows, found = rows_of(pixels).astype(np.float64), []
-        theirs = seconds(lambda rows=rows, found=found: found.append(skfuzzy.cmeans(rows.T, 3, 2, 0.005, 1000, seed=0)[0]), 0)
+        theirs = seconds(
+            lambda rows=rows, found=found: found.append(skfuzzy.cmeans(rows.T, 3, 2, 0.005, 1000, seed=0)[0]), 0
+        )
         report(name, pixels, "scikit-fuzzy", theirs, found[0])
         if peers:
             np.save(folder / "rows.npy", rows)
-            theirs, *centers = map(float, command(peers, PEERS, "fuzzy_c_means", folder / "rows.npy", 3)().stdout.split())
+            theirs, *centers = map(
+                float, command(peers, PEERS, "fuzzy_c_means", folder / "rows.npy", 3)().stdout.split()
+            )
             report(name, pixels, "fuzzy-c-means", theirs, centers)
     if peers:
         pixels = np.dstack([(mammogram(1170, 644) >> 8).astype(np.uint8)] * 3)
@@ -134,10 +154,19 @@ def commands(folder, peers):
     headline = [*segment, path, "--distance", "mahalanobis", "--init", "firefly"]
     ours = seconds(command(*headline), 11)
     for peer in ("bare", "simpleitk"):
-        versus("whole command, 12 MP DICOM", ours, f"{peer} script", seconds(command(sys.executable, PEERS, peer, folder, path), 11))
+        versus(
+            "whole command, 12 MP DICOM",
+            ours,
+            f"{peer} script",
+            seconds(command(sys.executable, PEERS, peer, folder, path), 11),
+        )
     figure("  peak memory", peak_mb(*headline), "MB")
     figure("--help", seconds(command(COMMAND, "--help")), "s")
-    figure("first run, with compilation", seconds(command(*headline, env=os.environ | {"NUMBA_CACHE_DIR": str(folder / "cold")}), 0), "s")
+    figure(
+        "first run, with compilation",
+        seconds(command(*headline, env=os.environ | {"NUMBA_CACHE_DIR": str(folder / "cold")}), 0),
+        "s",
+    )
     plain = seconds(command(*segment, path), 11)
     figure("--clusters auto against 3", seconds(command(*segment, path, "-c", "auto"), 11) / plain, "times as long")
     figure("--spatial on added noise, peak memory", peak_mb(*segment, path, "--noise", "gaussian", "--spatial"), "MB")
@@ -145,7 +174,12 @@ def commands(folder, peers):
         figure(f"--save {kind} adds", seconds(command(*segment, path, "--save", kind)) - plain, "s")
     for syntax in (pydicom.uid.RLELossless, *ENCODERS):
         path.write_bytes(dicom_bytes(film, syntax))
-        versus(f"read {syntax.keyword}", seconds(lambda: fuzzyseg.read_image(path)), "SimpleITK", seconds(lambda: SimpleITK.ReadImage(path)))
+        versus(
+            f"read {syntax.keyword}",
+            seconds(lambda: fuzzyseg.read_image(path)),
+            "SimpleITK",
+            seconds(lambda: SimpleITK.ReadImage(path)),
+        )
     path.write_bytes(dicom_bytes(np.tile(film, (2, 5))))
     figure("120 MP command against 12 MP", seconds(command(*segment, path)) / plain, "times as long")
     figure("  peak memory", peak_mb(*segment, path), "MB")
@@ -161,10 +195,20 @@ def batches(folder, peers):
     def batch(name, *more, **options):
         return seconds(command(COMMAND, name, study, "-o", folder / "out", *more, **options), 3, 20)
 
-    versus("forty 12 MP DICOMs", ours := batch("segment"), "SimpleITK loop", seconds(command(sys.executable, PEERS, "simpleitk", folder, *paths), 1, 20))
+    versus(
+        "forty 12 MP DICOMs",
+        ours := batch("segment"),
+        "SimpleITK loop",
+        seconds(command(sys.executable, PEERS, "simpleitk", folder, *paths), 1, 20),
+    )
     versus("  two jobs", ours, "one job, one thread", batch("segment", "-j", 1, env=one_thread))
     for name in ("density", "masses"):
-        versus(f"{name}, an image of that batch, one core", batch(name, "-j", 1, env=one_thread) / 40, "SimpleITK multi-Otsu", otsu(film))
+        versus(
+            f"{name}, an image of that batch, one core",
+            batch(name, "-j", 1, env=one_thread) / 40,
+            "SimpleITK multi-Otsu",
+            otsu(film),
+        )
 
     def pair(together, cache):
         env = os.environ | ({"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)} if cache == "cold" else {})
@@ -172,7 +216,12 @@ def batches(folder, peers):
         command("xargs", "-n1", f"-P{1 + together}", COMMAND, "segment", "-o", folder / "pair", input=lines, env=env)()
 
     for cache in ("warm", "cold"):
-        versus(f"two processes at once, {cache} cache", seconds(partial(pair, True, cache), 3, 25), "one after the other", seconds(partial(pair, False, cache), 3, 25))
+        versus(
+            f"two processes at once, {cache} cache",
+            seconds(partial(pair, True, cache), 3, 25),
+            "one after the other",
+            seconds(partial(pair, False, cache), 3, 25),
+        )
 
     for count in (1000, 10_000):
         small = folder / f"small{count}"
@@ -190,17 +239,30 @@ def classifier(folder, peers):
     model = fuzzyseg.GranularFCMClassifier(patience=500).fit(X, y)
     low, high = model.granules_.swapaxes(0, 1)
     rng = np.random.default_rng(0)
-    swarm = partial(reference.swarm, X, y, model.prototype_classes_, rng.uniform(low, high, (30, *low.shape)), low, high, 500, rng)
-    versus("granular fit, 768 x 8, 30 particles, 500 iterations", seconds(lambda: model.fit(X, y)), "NumPy swarm alone", seconds(swarm))
+    swarm = partial(
+        reference.swarm, X, y, model.prototype_classes_, rng.uniform(low, high, (30, *low.shape)), low, high, 500, rng
+    )
+    versus(
+        "granular fit, 768 x 8, 30 particles, 500 iterations",
+        seconds(lambda: model.fit(X, y)),
+        "NumPy swarm alone",
+        seconds(swarm),
+    )
     for count in (100, 10_000, 100_000):
         X, y = make_classification(count, 8, n_informative=5, flip_y=0.2, random_state=0)
         figure(f"  the same fit on {count} rows", seconds(partial(model.fit, X, y), 3), "s")
-        np.savetxt(folder / "table.csv", np.column_stack([X, y]), "%.5g", ",", header=",".join("abcdefghy"), comments="")
+        np.savetxt(
+            folder / "table.csv", np.column_stack([X, y]), "%.5g", ",", header=",".join("abcdefghy"), comments=""
+        )
         for step in (["cv", "-o", folder], ["fit", "-o", folder / "model.json"], ["predict", folder / "model.json"]):
-            figure(f"    classify {step[0]}", seconds(command(COMMAND, "classify", *step, folder / "table.csv"), 2), "s")
+            figure(
+                f"    classify {step[0]}", seconds(command(COMMAND, "classify", *step, folder / "table.csv"), 2), "s"
+            )
 
 
-SECTIONS = {section.__name__: section for section in (arrays, iterations, jobs, fcm_peers, commands, batches, classifier)}
+SECTIONS = {
+    section.__name__: section for section in (arrays, iterations, jobs, fcm_peers, commands, batches, classifier)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

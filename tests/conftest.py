@@ -1,0 +1,39 @@
+import json
+
+import imageio.v3 as imageio
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from fuzzyseg.cli.main import cli
+from fuzzyseg.imaging.phantoms import breast
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def fuzzy(tmp_path, monkeypatch):
+    """Runs the command line in this process, in an empty folder. ``records`` holds what --json printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*arguments, **options):
+        result = CliRunner().invoke(cli, [*map(str, arguments)], catch_exceptions=False, **options)
+        result.records = [json.loads(line) for line in result.stdout.splitlines()] if "--json" in arguments else None
+        result.errors = [line for line in result.stderr.splitlines() if not line.startswith("compiling")]
+        return result
+
+    return invoke
+
+
+@pytest.fixture
+def picture(tmp_path):
+    """Writes a small generated mammogram under a name, and returns its path."""
+
+    def write(name, seed=0, size=(64, 48)):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(imageio.imwrite("<bytes>", breast(*size, seed), extension=".png"))
+        return path
+
+    return write
