@@ -12,6 +12,18 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--bounds", action="store_true", help="Run kernels under numba with index checks.")
+
+
+def pytest_configure(config):
+    if config.getoption("--bounds"):
+        from fuzzyseg.native import compiler, kernel
+
+        compiler._OPTIONS.update(boundscheck=True, no_cpython_wrapper=False, _nrt=True)
+        kernel.Kernel.__call__ = lambda self, *arguments: compiler._jitted(self.function)(*arguments)
+
+
 @pytest.fixture
 def fuzzy(tmp_path, monkeypatch):
     """Runs the command line in this process, in an empty folder. ``records`` holds what --json printed."""

@@ -56,7 +56,7 @@ def _score(pair: Pair, settings: dict[str, Any]) -> Record:
     from fuzzyseg.segmentation.scoring import evaluate
 
     if pair.truth is None:
-        return {"status": "skipped", "error": "unpaired", "warnings": [pair.problem]}
+        return {"status": "skipped", "error": "no partner", "warnings": [pair.problem]}
     if pair.problem:
         raise FuzzysegError(pair.problem)
     return evaluate(read_labels(pair.path), read_labels(pair.truth, role="truth"), **settings).summary()

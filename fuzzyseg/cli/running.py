@@ -104,6 +104,6 @@ class OneInput:
 
     def report(self, printer: Printer, lines: Callable[[Record], Iterable[str]]) -> int:
         """Print the record, and return the exit status."""
-        failed = self.record["status"] == "failed"
-        printer.record(self.record, () if failed else [*lines(self.record), *output_lines(self.record)])
-        return int(failed)
+        status = self.record["status"]
+        printer.record(self.record, [*lines(self.record), *output_lines(self.record)] if status == "ok" else ())
+        return int(status == "failed")

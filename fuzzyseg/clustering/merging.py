@@ -5,13 +5,32 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyseg.clustering.fitting import fit
+from fuzzyseg.clustering.distances import Metric
+from fuzzyseg.clustering.fitting import Fit, fit
 from fuzzyseg.clustering.initialisers import TooFewValuesError, sketch_size
+from fuzzyseg.clustering.model import Model
 from fuzzyseg.clustering.samples import Samples
 from fuzzyseg.settings import MAX_CLUSTERS, FitSettings
 
+Starts = dict[int, NDArray]  # centres in unit coordinates, by their number
 
-def merged_starts(samples: Samples, settings: FitSettings, noise: float) -> dict[int, NDArray]:
+
+def fit_merged(samples: Samples, settings: FitSettings, starts: Starts, timings: dict[str, float] | None = None) -> Fit:
+    """Fit from merged centres if there are any, with no cluster heavier than an equal share.
+
+    Otherwise the pull of a large background would draw a small cluster's centre into it after all.
+    """
+    start = starts.get(settings.clusters)
+    if start is not None:
+        plain = Model(start.astype(np.float32), Metric.round(len(start)), settings.fuzziness, samples.frame)
+        nearest = plain.assign(samples).labels
+        sizes = np.bincount(nearest, samples.weights, len(start))
+        shares = np.minimum(1, sizes.mean() / np.maximum(sizes, 1e-9)).astype(np.float32)
+        samples = replace(samples, weights=samples.weights * shares.take(nearest))
+    return fit(samples, settings, start, timings)
+
+
+def merged_starts(samples: Samples, settings: FitSettings, noise: float) -> Starts:
     """Centres in unit coordinates for each count up to ``settings.clusters``, where there are enough values.
 
     FCM likes clusters of equal size, so it would split a large noisy background and join two small

@@ -1,14 +1,12 @@
 """Choosing the number of clusters by validity indices."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fuzzyseg.clustering.fitting import fit
 from fuzzyseg.clustering.initialisers import TooFewValuesError
+from fuzzyseg.clustering.merging import Starts, fit_merged
 from fuzzyseg.clustering.samples import Samples
 from fuzzyseg.settings import FitSettings
 
@@ -17,7 +15,7 @@ _LEAST_SHARE = 0.1  # of the index, since the noise is only an estimate
 
 
 def choose_count(
-    samples: Samples, settings: FitSettings, starts: Mapping[int, NDArray], noise: float = 0.0
+    samples: Samples, settings: FitSettings, starts: Starts, noise: float = 0.0
 ) -> tuple[int, list[dict[str, Any]]]:
     """The count from 2 to ``settings.clusters`` with the least Xie-Beni index, and every count's scores.
 
@@ -29,7 +27,7 @@ def choose_count(
     explained = samples.features * (noise / samples.frame.scale) ** 2
     for count in range(2, min(settings.clusters, max(2, len(sketch))) + 1):
         try:
-            model = fit(sketch, replace(settings, clusters=count), starts.get(count)).model
+            model = fit_merged(sketch, replace(settings, clusters=count), starts).model
         except TooFewValuesError:
             if not tried:
                 raise

@@ -10,10 +10,11 @@ from fuzzyseg.mammography.planes import Mask, best_path
 from fuzzyseg.mammography.skin import Skin
 from fuzzyseg.native.kernel import kernel
 
+_BLUR = 2.5  # wide enough to pass over the sharpened strands of a digital image
 _STRONG = 0.03  # a steeper fall in brightness, per cell, counts for no more
 _LEAST_SLOPE, _MOST_SLOPE = 0.1, 1.1  # of the muscle's edge, in columns a row
 _BULGES = np.array([-0.64, -0.32, 0.0, 0.32, 0.64])
-_LENGTH_POWER = 0.4  # a long edge beats a skin fold that is sharper but shorter
+_LENGTH_POWER = 0.5  # a long edge beats a skin fold that is sharper but shorter
 _LEAST_SCORE = 0.1
 _LEAST_BRIGHTNESS = 0.7  # of the rest of the breast; the corner of a CC view is thin, and darker
 _TRACE = 8  # cells to either side of the curve in which the edge is traced
@@ -29,7 +30,7 @@ def find_muscle(skin: Skin) -> Mask:
     tops, ends = np.arange(6.0, breast[:8].sum(axis=1).max() + 10, 3), np.arange(40.0, 1.15 * rows, 8)
     if not (tops.size and ends.size):
         return muscle
-    down, across = np.gradient(gaussian(level, 1.5))
+    down, across = np.gradient(gaussian(level, _BLUR))
     # Brightness also falls towards the skin, so edges near it do not count.
     trust = ((skin.depth[first:] - 4) / 10).clip(0, 1) * breast
     weight = -trust / np.maximum(np.sqrt(down * down + across * across), np.float32(_STRONG))

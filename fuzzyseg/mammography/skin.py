@@ -37,18 +37,18 @@ def find_skin(plane: Plane) -> Skin | None:
     """Threshold high to find the breast among labels, then just above the nearby air."""
     some = plane[::2, ::2]
     dark, bright = level_centers(some, 2)
-    air = float(np.median(some[some <= dark + 0.1 * (bright - dark)]))
+    air = float(np.percentile(some[some <= dark + 0.1 * (bright - dark)], 25))
     bulk = opened(some > air + 0.3 * (bright - air), _NECK)
     if not bulk.any():
         return None
     brightest = float(np.percentile(some[bulk], 99))
     # Labels and padding sway that first guess at the air; what lies just around the breast does not.
     gap = distance_to(opened(some > air + 0.15 * (brightest - air), _NECK))
-    around = some[(gap > _FRINGE) & (gap < 1.5 * _FRINGE)]
-    air = min(float(np.percentile(around, 30)), (air + brightest) / 2) if around.size > 100 else air
+    around = some[(gap > 2) & (gap < 1.5 * _FRINGE)]
+    air = min(float(np.percentile(around, 10)), (air + brightest) / 2) if around.size > 100 else air
     level = (plane - air) / np.float32(brightest - air)
     soft = gaussian(level, 1.5)
-    sure = opened(filled(soft > _SURE), _NECK)
+    sure = opened(_solid(soft > _SURE), _NECK)
     if not sure.any():
         return None
     beyond = distance_to(sure)
@@ -57,10 +57,15 @@ def find_skin(plane: Plane) -> Skin | None:
     nearby = (beyond > _FRINGE) & (beyond < 2 * _FRINGE) & ~labels & (soft < _SURE)
     soft -= smooth_within(soft, nearby, 20)
     fringe = (beyond < _FRINGE) & ~labels
-    faint = opened(filled(sure | (fringe & (soft > _FAINT))), _NECK / 2)
+    faint = opened(_solid(sure | (fringe & (soft > _FAINT))), _NECK / 2)
     depth = _depth(faint, soft)
-    visible = filled(faint & (soft > _VISIBLE) | (depth > 2 * _FRINGE))
+    visible = _solid(faint & (soft > _VISIBLE) | (depth > 2 * _FRINGE))
     return Skin(largest_part(gaussian(visible, 3) > 0.5), depth, level)
+
+
+def _solid(mask: Mask) -> Mask:
+    """Fill the holes, with the chest wall closing them too: fat behind the gland can be as dark as air."""
+    return filled(np.pad(mask, ((0, 0), (1, 0)), constant_values=True))[:, 1:]
 
 
 def _depth(faint: Mask, level: Plane) -> Plane:

@@ -17,7 +17,7 @@ from fuzzyseg.mammography.planes import Plane, level_centers, smooth_within
 from fuzzyseg.settings import DensitySettings
 from fuzzyseg.timing import stage
 
-_CLUSTERS = 12
+_REACH = 0.1  # of the clustered range, to either side of the dense excess
 _FAT_SHARE, _FAT_CEILING = 0.08, 0.8
 _DENSE_EXCESS = 0.145  # over fat, where fat is half as bright as the brightest tissue
 _TEXTURE_WEIGHT = 4.0
@@ -86,7 +86,7 @@ def measure_density(image: Image, settings: DensitySettings, mask: ArrayLike | N
 
 
 def _dense_membership(anatomy: Anatomy) -> Plane:
-    """Cluster each cell's excess over fat, and add up its memberships of the clusters well above fat."""
+    """Cluster each cell's excess over fat, into fat and dense tissue."""
     skin, inside = anatomy.skin, anatomy.interior
     level = gaussian(skin.level, 1.5)
     # An MLO view has the thin, fatty axilla at every depth. A CC view has less pure fat to go by.
@@ -101,10 +101,10 @@ def _dense_membership(anatomy: Anatomy) -> Plane:
     excess = smooth_within(level - fat, inside, 3) + np.minimum(_TEXTURE_WEIGHT * texture, _MOST_TEXTURE * least)
     excess -= (_OFF_AXIS * off_axis[:, None]).astype(np.float32)
 
-    centers = level_centers(excess[inside], _CLUSTERS)
-    # Clusters count as dense by degrees, so that a slight change cannot flip a whole one at once.
-    denseness = (0.5 + (centers - least) / max(np.ptp(centers), 1e-6)).clip(0, 1)
-    grid = np.linspace(centers[0], centers[-1] + 1e-6, 256)
-    shares = denseness @ Model.euclidean(centers[:, None], 2.0).memberships(grid[:, None])
-    membership = np.interp(excess, grid, np.maximum.accumulate(shares))
+    # Left alone, two clusters would split even pure fat. Samples at either end of the range anchor them.
+    ends = np.array([least - _REACH, least + _REACH], np.float32)
+    values = excess[inside][::3].clip(*ends)
+    centers = level_centers(np.concatenate([values, ends.repeat(len(values) // 2 + 1)]), 2)
+    grid = np.linspace(*centers[:, None], 64)
+    membership = np.interp(excess, grid[:, 0], Model.euclidean(centers[:, None], 2.0).memberships(grid)[1])
     return (membership * (skin.depth / _SKIN_DEPTH - 0.5).clip(0, 1)).astype(np.float32)

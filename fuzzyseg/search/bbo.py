@@ -27,8 +27,9 @@ def step(
     arrives = rng.random((size, variables)) < immigration * (1 - species[:, None] / size)
     # The wheel's shares cancel the highest emigration rate, so it acts as the chance that a donor gives.
     arrives &= rng.random((size, variables)) < emigration
-    donors = roulette(species, rng.random((size, variables)))
-    habitats = np.where(arrives, now.members[donors, np.arange(variables)], now.members)
+    # One donor a habitat: a centre's coordinates are worth something only together.
+    donors = roulette(species, rng.random(size))
+    habitats = np.where(arrives, now.members[donors], now.members)
     habitats = mutate(habitats, rate * (1 - species_probabilities(size)[species, None]), strength, rng)
     best = species.argmax()
     habitats[best] = now.members[best]

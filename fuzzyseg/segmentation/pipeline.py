@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fuzzyseg.clustering.distances import EUCLIDEAN
-from fuzzyseg.clustering.fitting import fit
-from fuzzyseg.clustering.merging import merged_starts
+from fuzzyseg.clustering.merging import fit_merged, merged_starts
 from fuzzyseg.clustering.model import Model
 from fuzzyseg.clustering.samples import Samples
 from fuzzyseg.clustering.selection import choose_count
@@ -96,7 +95,7 @@ def run_segmentation(
         with stage(timings, "choose"):
             count, tried = choose_count(samples, settings, starts, denoised.residual if denoised else 0.0)
         settings = replace(settings, clusters=count)
-    fitted = fit(samples, settings, starts.get(settings.clusters), timings)
+    fitted = fit_merged(samples, settings, starts, timings)
 
     with stage(timings, "label"):
         assignment = fitted.model.assign(everything)

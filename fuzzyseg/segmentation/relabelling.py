@@ -51,9 +51,10 @@ class Relabelling:
         inner = np.arange(_BINS - 2)
         spread = np.exp(-0.5 * ((inner[:, None] - inner) / max(0.3, denoised.noise * _BINS / 4)) ** 2)
         counts[..., 1:-1] = counts[..., 1:-1] @ (spread / spread.sum(axis=1, keepdims=True))
-        # The floor is the same for every cluster, so a value that none has seen favours none.
-        shares = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1e-9) + 1e-6
-        return cls(labels, trusted, bins, np.log2(shares).astype(F))
+        shares = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1e-9)
+        # A value that no cluster has seen, such as a bright speck's, goes with the nearest.
+        gaps = np.abs(np.arange(_BINS) - (shares @ np.arange(_BINS))[..., None]) / max(1, denoised.noise * _BINS)
+        return cls(labels, trusted, bins, np.log2(shares + 1e-5 * np.exp(-np.minimum(gaps, 100) / 2)).astype(F))
 
     def run(self, memberships: NDArray[np.float32] | None = None) -> NDArray[np.uint8]:
         """The revised labels. ``memberships``, zeroed and shaped (clusters, rows, columns), is filled too."""

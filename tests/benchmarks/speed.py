@@ -234,20 +234,18 @@ def batches(folder, peers):
         figure("  peak memory of any process", peak_mb(*arguments), "MB")
 
 
-def classifier(folder, peers):
-    X, y = make_classification(768, 8, n_informative=5, flip_y=0.2, random_state=0)
-    model = fuzzyseg.GranularFCMClassifier(patience=500).fit(X, y)
+def swarm_against_numpy(name, X, y):
+    """A whole fit, with no early stop, against the swarm alone."""
+    model, rng = fuzzyseg.GranularFCMClassifier(patience=500).fit(X, y), np.random.default_rng(0)
     low, high = model.granules_.swapaxes(0, 1)
-    rng = np.random.default_rng(0)
-    swarm = partial(
-        reference.swarm, X, y, model.prototype_classes_, rng.uniform(low, high, (30, *low.shape)), low, high, 500, rng
-    )
-    versus(
-        "granular fit, 768 x 8, 30 particles, 500 iterations",
-        seconds(lambda: model.fit(X, y)),
-        "NumPy swarm alone",
-        seconds(swarm),
-    )
+    particles = rng.uniform(low, high, (30, *low.shape))
+    swarm = partial(reference.swarm, X, y, model.prototype_classes_, particles, low, high, 500, rng)
+    versus(f"{name}, 30 particles, 500 iterations", seconds(lambda: model.fit(X, y)), "NumPy swarm", seconds(swarm))
+
+
+def classifier(folder, peers):
+    swarm_against_numpy("granular fit, 768 x 8", *make_classification(768, 8, n_informative=5, random_state=0))
+    model = fuzzyseg.GranularFCMClassifier(patience=500)
     for count in (100, 10_000, 100_000):
         X, y = make_classification(count, 8, n_informative=5, flip_y=0.2, random_state=0)
         figure(f"  the same fit on {count} rows", seconds(partial(model.fit, X, y), 3), "s")

@@ -54,7 +54,7 @@ def test_a_failure_is_a_record_too_and_an_odd_name_stays_on_one_line(fuzzy):
 
 def test_help_imports_nothing_heavy():
     result = run("--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
-    assert "not a diagnostic device" in result.stdout and "click" in result.stderr and "numpy" not in result.stderr
+    assert "A research tool" in result.stdout and "click" in result.stderr and "numpy" not in result.stderr
 
 
 def test_a_progress_bar_shows_on_a_terminal_only(tmp_path):

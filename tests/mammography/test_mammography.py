@@ -13,7 +13,7 @@ from tests.files import SAMPLES, dicom_bytes
 from tests.planting import plant_mass
 from tests.reference import dice
 
-FILMS = [SAMPLES / "mammo.dcm", *sorted(SAMPLES.glob("cbis*"))]
+FILMS = [SAMPLES / "mammo.dcm", *sorted(SAMPLES.glob("cbis*"), reverse=True)]
 ROWS, COLUMNS = np.mgrid[:800, :600]
 
 
@@ -99,7 +99,7 @@ def doubtful_images():
 def test_a_doubtful_result_is_flagged_and_gives_no_plain_number(doubt):
     with pytest.warns(FuzzysegWarning) as caught:
         result = density(doubtful_images()[doubt])
-    assert any(doubt in str(warning.message) for warning in caught)
+    assert any(doubt.replace("inverted", "no skin line") in str(warning.message) for warning in caught)
     assert result.percent_density is None and 0 <= result.doubtful_percent_density <= 100
 
 

@@ -57,11 +57,12 @@ def test_a_genetic_step_selects_crosses_mutates_and_keeps_the_best(now):
 
 def test_a_bbo_step_follows_equations_10_to_14(now):
     rng, expected = generator(), now.members.copy()
-    immigrate, emigrate, donor, mutate = (rng.random((SIZE, VARIABLES)) for _ in range(4))
+    (immigrate, emigrate), donor = rng.random((2, SIZE, VARIABLES)), rng.random(SIZE)
+    mutate = rng.random((SIZE, VARIABLES))
     kicks, species = rng.standard_normal((SIZE, VARIABLES)), [int((now.costs >= cost).sum()) for cost in now.costs]
     for i, v in np.ndindex(SIZE, VARIABLES):
         if immigrate[i, v] < 0.9 * (1 - species[i] / SIZE) and emigrate[i, v] < 0.8:
-            expected[i, v] = now.members[spin(species, donor[i, v]), v]
+            expected[i, v] = now.members[spin(species, donor[i]), v]
         if species[i] < SIZE and mutate[i, v] < 0.5 * (1 - comb(SIZE, species[i]) / comb(SIZE, SIZE // 2)):
             expected[i, v] += 0.2 * kicks[i, v]
     assert_allclose(bbo.step(now, generator(), immigration=0.9, emigration=0.8, rate=0.5, strength=0.2), expected)

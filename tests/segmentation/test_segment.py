@@ -95,7 +95,7 @@ def test_doubts_are_raised_as_warnings():
 
 def test_a_large_image_needs_little_more_memory_than_its_labels():
     pixels = breast(3000, 2000)
-    segment(pixels[:50], "auto")
+    segment(pixels[::9], "auto")
     tracemalloc.start()
     segment(pixels, "auto", distance="mahalanobis")
     peak = tracemalloc.get_traced_memory()[1]
