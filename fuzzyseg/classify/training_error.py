@@ -1,16 +1,19 @@
 """The cost that the swarm minimises."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fuzzyseg.clustering.samples import aligned_rows
 from fuzzyseg.native.kernel import kernel
 from fuzzyseg.native.threads import in_parallel
 
 F = np.float32
 _BLOCK = 1024
 _SHARPNESS = F(20)
+_FAR = F(1e30)
 
 
 def training_error(rows: NDArray, labels: NDArray, classes: NDArray) -> Callable[[NDArray], NDArray]:
@@ -19,20 +22,25 @@ def training_error(rows: NDArray, labels: NDArray, classes: NDArray) -> Callable
     Counts tie often, which leaves a swarm nothing to follow, so a fraction below 1 is added: how near
     the samples are, on average, to being wrong.
     """
-    origin = rows.mean(axis=0)
+    (count, features), origin = rows.shape, rows.mean(axis=0)
     scale = 1 / (np.abs(rows - origin).max() or 1)
-    # Zero features round the count up to the four that the kernel takes at a time.
-    values = np.zeros((-(-rows.shape[1] // 4) * 4, len(rows)), F)
-    values[: rows.shape[1]] = ((rows - origin) * scale).T
-    data = (values, (values * values).sum(axis=0), labels.astype(np.int32), classes.astype(np.int32), origin, scale)
+    # The features, padded with zeros to the four that the kernel takes at a time; squared lengths; labels.
+    table = aligned_rows(-(-features // 4) * 4 + 2, count)
+    table[:] = 0
+    table[:features, :count] = ((rows - origin) * scale).T
+    table[-2], table[-1, :count] = (table[:features] ** 2).sum(axis=0), labels
+    data = (count, table, classes.astype(F), origin, scale)
+
+    @cache
+    def scratch(first: int) -> NDArray:
+        space = aligned_rows(4, max(_BLOCK, len(table)))
+        space[:] = 0
+        return space
 
     def cost(members: NDArray) -> NDArray:
         costs = np.empty(len(members))
-
-        def task(first: int, last: int) -> None:
-            _count_errors(first, last, *data, members, np.zeros((4, max(_BLOCK, len(values)) + 16), F), costs)
-
-        in_parallel(task, len(members), members.size * len(rows) // 16)
+        work = members.size * count // 16
+        in_parallel(lambda a, b: _count_errors(a, b, *data, members, scratch(a), costs), len(members), work)
         return costs
 
     return cost
@@ -40,42 +48,36 @@ def training_error(rows: NDArray, labels: NDArray, classes: NDArray) -> Callable
 
 @kernel
 def _count_errors(
-    first: int, last: int, values: NDArray, lengths: NDArray, labels: NDArray, classes: NDArray, origin: NDArray,
-    scale: float, members: NDArray, rows: NDArray, costs: NDArray,
+    first: int, last: int, count: int, table: NDArray, classes: NDArray, origin: NDArray, scale: float,
+    members: NDArray, rows: NDArray, costs: NDArray,
 ) -> None:  # fmt: skip
-    distance, right, wrong, factors = rows[0], rows[1], rows[2], rows[3]
-    count = labels.size
-    for member in range(first, last):
-        costs[member] = 0.5
+    partial, right, wrong, factors, padded = rows[0], rows[1], rows[2], rows[3], len(table) - 2
+    costs[first:last] = 0.5
     for start in range(0, count, _BLOCK):
-        size, label, length = min(_BLOCK, count - start), labels[start:], lengths[start:]
+        size, length, label = min(_BLOCK, count - start), table[padded, start:], table[padded + 1, start:]
         for member in range(first, last):
             for j in range(size):
-                right[j] = wrong[j] = F(1e30)
+                right[j] = wrong[j] = _FAR
             for k in range(classes.size):
                 # |x - v|**2 = |x|**2 + |v|**2 - 2 x.v, which is one multiply-add a feature.
                 own, owner = F(0), classes[k]
                 for f in range(origin.size):
                     place = F((members[member, k, f] - origin[f]) * scale)
                     factors[f], own = F(-2) * place, own + place * place
-                for f in range(0, len(values), 4):
-                    a, b, c, d = (
-                        values[f, start:],
-                        values[f + 1, start:],
-                        values[f + 2, start:],
-                        values[f + 3, start:],
-                    )
+                for f in range(0, padded, 4):
+                    a, b, c, d = table[f, start:], table[f + 1, start:], table[f + 2, start:], table[f + 3, start:]
                     p, q, r, s = factors[f], factors[f + 1], factors[f + 2], factors[f + 3]
-                    for j in range(size):
-                        distance[j] = (
-                            (distance[j] if f else own + length[j]) + p * a[j] + q * b[j] + r * c[j] + s * d[j]
-                        )
-                for j in range(size):
-                    right[j] = min(right[j], distance[j] if label[j] == owner else F(1e30))
-                    wrong[j] = min(wrong[j], F(1e30) if label[j] == owner else distance[j])
+                    if f + 4 < padded:
+                        for j in range(size):
+                            partial[j] = (partial[j] if f else own) + p * a[j] + q * b[j] + r * c[j] + s * d[j]
+                    else:
+                        for j in range(size):
+                            distance = (partial[j] if f else own) + p * a[j] + q * b[j] + r * c[j] + s * d[j]
+                            right[j] = min(right[j], distance if label[j] == owner else _FAR)
+                            wrong[j] = min(wrong[j], _FAR if label[j] == owner else distance)
             errors = closeness = F(0)
             for j in range(size):
                 margin = _SHARPNESS * (right[j] - wrong[j])
                 errors += F(margin >= 0)
-                closeness += margin / (abs(right[j] + wrong[j]) + abs(margin) + F(1e-20))
+                closeness += margin / (abs(right[j] + wrong[j] + F(2) * length[j]) + abs(margin) + F(1e-20))
             costs[member] += errors + 0.49 * closeness / count

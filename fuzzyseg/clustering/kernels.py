@@ -88,7 +88,7 @@ def _share(
     for j in range(size):
         total[j] = 0
     for k in range(scores.shape[0]):
-        score, share, power = scores[k], shares[k if shares.size else 0], powers[k]
+        score, share, power = scores[k], shares[k] if shares.size else rows[SPARE], powers[k]
         if simple:
             for j in range(size):
                 ratio = least[j] / score[j]

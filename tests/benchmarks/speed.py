@@ -80,7 +80,11 @@ def iterations(folder, peers):
         return each(lambda n: fuzzyseg.FuzzyCMeans(7, init=rows[:7], max_iter=n, tol=0, **options).fit(rows), 2, 42)
 
     peer, plain = each(lambda n: KMeans(7, init=rows[:7], max_iter=n, tol=0).fit(rows), 2, 22), ours()
-    versus("one iteration, 1M RGB samples, 7 clusters", plain, "KMeans", peer)
+    versus("one iteration, 1M RGB samples, 7 clusters", plain, "KMeans, float32", peer)
+    double = rows.astype(np.float64)
+    versus(
+        "", plain, "KMeans, float64", each(lambda n: KMeans(7, init=double[:7], max_iter=n, tol=0).fit(double), 2, 22)
+    )
     versus("", plain, "scikit-fuzzy", each(lambda n: skfuzzy.cmeans(rows.T, 7, 2, 0, n, seed=0), 2, 4))
     versus("  mahalanobis", ours(distance="mahalanobis"), "KMeans", peer)
     for m in (1.5, 2.7):
