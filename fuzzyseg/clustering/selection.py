@@ -11,6 +11,7 @@ from fuzzyseg.clustering.samples import Samples
 from fuzzyseg.settings import FitSettings
 
 _TRIAL_SAMPLES = 8192
+_SPECKS = 0.002  # in a filtered image, a cluster with a smaller share of the pixels is noise
 _LEAST_SHARE = 0.1  # of the index, since the noise is only an estimate
 
 
@@ -34,6 +35,9 @@ def choose_count(
             break
         assignment = model.assign(samples)
         score = assignment.validity["xie_beni"]
+        # What the median leaves of impulses would make tight little clusters of its own.
+        if starts and np.bincount(assignment.labels, samples.weights).min() < _SPECKS * samples.total_weight:
+            score = None
         if score is not None:
             score = max(score - explained / model.closest_pair()[2] ** 2, _LEAST_SHARE * score)
         tried.append({"clusters": count, "score": score, **assignment.validity, "objective": assignment.objective})

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyseg.imaging.filters import blur, level_ground, remove_impulses
-from fuzzyseg.imaging.image import Image, plain_levels
-from fuzzyseg.imaging.lookup import look_up
+from fuzzyseg.imaging.image import Image
+from fuzzyseg.imaging.lookup import look_up, plain_levels
 from fuzzyseg.imaging.resize import shrink
 
 TOP = 65535

@@ -1,19 +1,15 @@
 """An image as integer codes and the value that each stands for."""
 
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fuzzyseg.errors import FuzzysegError
-from fuzzyseg.imaging.lookup import count_codes, look_up
-from fuzzyseg.native.kernel import kernel
-from fuzzyseg.native.threads import in_parallel
+from fuzzyseg.imaging.lookup import count_codes, look_up, plain_levels
+from fuzzyseg.imaging.quantising import quantised
 from fuzzyseg.settings import MAX_PIXELS, ReadSettings
-
-_TOP_CODE = 65535
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -23,14 +19,6 @@ def check_size(rows: int, columns: int) -> None:
         raise FuzzysegError(f"too large: {rows} x {columns} pixels is over the limit of {limit}; crop or reduce it")
     if rows < 1 or columns < 1:
         raise FuzzysegError(f"the image has no pixels: it is {rows} x {columns}")
-
-
-@cache
-def plain_levels(itemsize: int) -> NDArray[np.float64]:
-    """The levels of an image whose codes are its values."""
-    levels = np.arange(256.0**itemsize)
-    levels.flags.writeable = False
-    return levels
 
 
 def white_level(brightest: float) -> int:
@@ -66,7 +54,8 @@ class Image:
         array = np.ascontiguousarray(array, np.uint8 if array.dtype == bool else array.dtype.newbyteorder("="))
         if array.dtype in (np.uint8, np.uint16):
             return cls(array, plain_levels(array.itemsize))
-        return _quantised(array)
+        codes, levels, scale = quantised(array)
+        return cls(codes, levels, black_and_white=scale)
 
     @classmethod
     def from_palette(cls, indices: NDArray, colours: NDArray) -> "Image":
@@ -127,47 +116,3 @@ def _plain_channels(array: NDArray) -> NDArray:
         if any((part[..., 0] != part[..., channel]).any() for channel in range(1, array.shape[2])):
             return array
     return array[..., 0]
-
-
-def _quantised(array: NDArray) -> Image:
-    """Put any other type on 65,536 levels. Whole numbers that span fewer than that stay exact."""
-    flat = array.reshape(-1).astype(np.float32, copy=False) if array.dtype == np.float16 else array.reshape(-1)
-    ends = np.array(in_parallel(lambda a, b: (flat[a:b].min(), flat[a:b].max()), flat.size, flat.size // 2))
-    low, high = float(ends.min()), float(ends.max())
-    if not max(abs(low), abs(high)) < 1e38 or not np.isfinite(ends).all():
-        count = np.count_nonzero(~(np.abs(flat) < 1e38))
-        raise FuzzysegError(f"{count} pixel values are NaN or infinite; replace them with numbers")
-    glance = flat[:: flat.size // 4096 | 1]
-    codes = np.empty(array.shape, np.uint16)
-
-    def rounding_error(origin: float, step: float) -> float:
-        out = codes.reshape(-1)
-        return max(in_parallel(lambda a, b: _round(flat[a:b], origin, step, out[a:b]), flat.size, flat.size))
-
-    origin = 0.0 if low >= 0 and high <= _TOP_CODE else low
-    whole = high - origin <= _TOP_CODE and (glance == np.rint(glance)).all() and not rounding_error(origin, 1.0)
-    if whole:
-        levels = origin + plain_levels(2)
-    else:
-        step = (high - low) / _TOP_CODE or 1.0
-        levels = low + step * plain_levels(2)
-        bulk = np.sort(glance)[[glance.size // 200, -1 - glance.size // 200]].astype(np.float64)
-        if rounding_error(low, step) and 0 < bulk[1] - bulk[0] < 1024 * step:
-            # Outliers have squeezed the picture into a few levels: give most of the levels to the bulk.
-            levels = np.sort(np.concatenate([np.linspace(low, high, 16384), np.linspace(bulk[0], bulk[1], 49152)]))
-            codes = np.searchsorted((levels[1:] + levels[:-1]) / 2, array).astype(np.uint16)
-    is_unit = array.dtype.kind == "f" and low >= 0 and high <= 1
-    scale = (0.0, 1.0) if is_unit else None if whole else (min(low, 0.0), high)
-    return Image(codes, levels, black_and_white=scale)
-
-
-@kernel
-def _round(values: NDArray, origin: float, step: float, codes: NDArray) -> float:
-    """Fill ``codes``, and return the summed rounding error."""
-    error, factor = 0.0, 1 / step
-    for j in range(values.size):
-        exact = (values[j] - origin) * factor
-        nearest = np.rint(exact)
-        codes[j] = np.int32(nearest)
-        error += abs(exact - nearest)
-    return error

@@ -1,5 +1,7 @@
 """The two passes over an image's integer codes: counting them, and replacing them from a table."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +10,14 @@ from fuzzyseg.native.threads import in_parallel
 
 _RUN = 64  # air is long runs of one code, which both kernels take a run at a time
 _EVERYWHERE = np.empty(0, np.uint8)
+
+
+@cache
+def plain_levels(itemsize: int) -> NDArray[np.float64]:
+    """The levels of an image whose codes are its values."""
+    levels = np.arange(256.0**itemsize)
+    levels.flags.writeable = False
+    return levels
 
 
 def mask_bytes(mask: NDArray[np.bool_] | None) -> NDArray[np.uint8]:

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fuzzyseg.imaging.image import Image, plain_levels
+from fuzzyseg.imaging.image import Image
+from fuzzyseg.imaging.lookup import plain_levels
 from fuzzyseg.native.threads import in_parallel
 from fuzzyseg.settings import DEFAULT, SEED, NoiseSpec
 

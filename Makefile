@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint bench accuracy
+
+demo: $(VENV)/.installed
+	$(BIN)/fuzzyseg segment sample_images/mammo.dcm --distance mahalanobis --init firefly
+
+test: $(VENV)/.test
+	$(BIN)/pytest -q
+
+lint: $(VENV)/.lint $(VENV)/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/.bench .venv-peers/.installed
+	$(BIN)/python -m tests.benchmarks.speed --peers .venv-peers/bin/python
+
+accuracy: $(VENV)/.bench
+	@test -d "$(DATA)" || { echo "usage: make accuracy DATA=folder (see docs/development.md)"; exit 2; }
+	$(BIN)/python -m tests.benchmarks.noise
+	for name in claims tables mammography; do $(BIN)/python -m tests.benchmarks.$$name "$(DATA)" || exit; done
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -e .
+	touch $@
+
+$(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: $(VENV)/.installed
+	$(BIN)/pip install -q -e '.[$*]'
+	touch $@
+
+# fuzzy-c-means pins NumPy below 2, so it cannot share fuzzyseg's environment.
+.venv-peers/.installed:
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install -q 'fuzzy-c-means>=2,<3' FuzzyPySeg
+	touch $@
