@@ -152,7 +152,7 @@ class Settings:
     def __post_init__(self) -> None:
         for item in fields(self):
             value = getattr(self, item.name)
-            if value is not None or item.default is not None:
+            if value is not item.default or isinstance(value, tuple):
                 object.__setattr__(self, item.name, item.metadata["rule"].check(item.name, value))
 
     @classmethod

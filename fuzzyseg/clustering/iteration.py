@@ -94,7 +94,7 @@ def iterate(
     """
     while True:
         # Until there are covariances, every distance is Euclidean.
-        exponential = kind == GATH_GEVA and covariances[0, 0, 0] > 0
+        exponential = 1 if kind == GATH_GEVA and covariances[0, 0, 0] > 0 else 0
         sweep(
             first, last, chunk, values, weights, centers, whiten, offsets, fuzziness, exponential, sharpness,
             scratch, rows, sums,

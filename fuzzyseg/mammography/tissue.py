@@ -105,6 +105,6 @@ def _dense_membership(anatomy: Anatomy) -> Plane:
     ends = np.array([least - _REACH, least + _REACH], np.float32)
     values = excess[inside][::3].clip(*ends)
     centers = level_centers(np.concatenate([values, ends.repeat(len(values) // 2 + 1)]), 2)
-    grid = np.linspace(*centers[:, None], 64)
+    grid = np.linspace(centers[0], centers[1], 64)[:, None]
     membership = np.interp(excess, grid[:, 0], Model.euclidean(centers[:, None], 2.0).memberships(grid)[1])
     return (membership * (skin.depth / _SKIN_DEPTH - 0.5).clip(0, 1)).astype(np.float32)

@@ -9,6 +9,8 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
@@ -51,35 +53,38 @@ def _entry_point(function: FunctionType, kinds: tuple[Any, ...]) -> Any:
 
 
 @contextmanager
-def _standard_settings() -> Iterator[None]:
-    """A user's numba debugging switches are meant for their own code, and must not end up in the cache."""
+def _unoptimised() -> Iterator[None]:
+    """numba would optimise a helper again inside each caller, so that is left to one pass at the end.
+
+    A user's debugging switches are meant for their own code, and are set aside too.
+    """
     config = vars(numba.config)
-    wanted = {"OPT": type(config["OPT"])(3), "DISABLE_JIT": False, "BOUNDSCHECK": None}
-    before = {name: config[name] for name in wanted}
-    config.update(wanted)
-    try:
-        yield
-    finally:
-        config.update(before)
+    wanted = {"OPT": type(config["OPT"])(0), "DISABLE_JIT": False, "BOUNDSCHECK": None}
+    with global_compiler_lock:
+        cpu_target.target_context.refresh()  # made now, it keeps the user's settings for their own functions
+        before = {name: config[name] for name in wanted}
+        config.update(wanted)
+        try:
+            yield
+        finally:
+            config.update(before)
 
 
-@_standard_settings()
+@_unoptimised()
 def compile_kernel(function: FunctionType, kinds: tuple[Any, ...], symbol: str, machine: Any) -> bytes:
     """Object code that exports the kernel as ``symbol``."""
     entry = _entry_point(function, kinds)
     module = llvm.parse_assembly(entry.inspect_llvm())
+    # The entry point's arrays own no memory, so there is never any to free.
+    module.link_in(llvm.parse_assembly("define void @NRT_MemInfo_call_dtor(ptr %owner) { ret void }"))
+    # With everything else private, LLVM sees that no error can arise and drops numba's reporting of one.
     for item in (*module.functions, *module.global_variables):
         if item.name == entry.native_name:
             item.name = symbol
         elif not item.is_declaration:
             item.linkage = "internal"
-    # With everything private, LLVM sees that no error can arise and drops numba's reporting of one.
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_ipsccp_pass()
-    passes.add_simplify_cfg_pass()
-    passes.add_global_dead_code_eliminate_pass()
-    passes.add_strip_dead_prototype_pass()
-    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
+    builder.getModulePassManager().run(module, builder)
     needs = [f.name for f in module.functions if f.is_declaration and f.name.startswith(("numba", "NRT"))]
     if needs:
         raise TypeError(f"kernel {function.__name__} may raise or allocate: it needs {', '.join(needs)}")

@@ -63,7 +63,7 @@ def _build(source_path: str, frame: int, labels: NDArray, names: Mapping[int, st
     frames[frame] = look_up(labels, numbers)
 
     tissue = highdicom.sr.CodedConcept("85756007", "SCT", "Tissue")
-    family = highdicom.sr.CodedConcept("123107", "DCM", "Fuzzy Logic")
+    family = highdicom.sr.CodedConcept("123107", "DCM", "Cluster Analysis")
     algorithm = highdicom.AlgorithmIdentificationSequence("fuzzyseg", family, __version__)
     seg = highdicom.seg.Segmentation(
         source_images=[source],

@@ -96,19 +96,22 @@ class Results:
         """
         report_path = self._path(self._report_end)
         own = self._own_report(report_path)
-        earlier = [r["origin"]["files"] for r in (own, self._own_report(self._part(self._report_end))) if r]
+        reports = (own, self._own_report(self._part(self._report_end)))
+        known = {item for report in reports if report for item in report["origin"]["files"].items()}
         written: dict[str, str] = {}
         paths: dict[str, str] = {}
+        taken = set()
         try:
-            self._check_free(self._report_end, bool(own))
+            had_report = self._check_free(self._report_end, bool(own) or self._is_stump_of_report())
             for kind, end, data in outputs:
+                found = files.read_bytes(self._path(end))
+                # Replacing a file by one that starts with the same bytes loses nothing.
+                is_ours = found is not None and (data.startswith(found) or (end, files.checksum(found)) in known)
+                taken |= {end} if self._check_free(end, is_ours) else set()
                 if not written:
                     os.makedirs(os.path.dirname(report_path), exist_ok=True)
                 written[end], paths[kind] = files.checksum(data), f"{self.stem}_{end}"
                 files.write_part(self._part(end), paths[kind], data)
-            # Replacing a file by the same bytes loses nothing, so the new checksums count as well.
-            known = {item for one in (written, *earlier) for item in one.items()}
-            taken = {end for end in written if self._check_free(end, self._holds(end, known))}
             finish()
             record["outputs"] = paths | {"report": f"{self.stem}_{self._report_end}"}
             record["origin"] = {"owner": list(self.owner), "state": state, "files": written}
@@ -119,11 +122,17 @@ class Results:
             for end in {end for end, _ in known} - written.keys():
                 if os.path.basename(end) == end and not self._is_input(end) and self._holds(end, known):
                     files.remove(self._path(end))
-            self._rename(self._report_end, replacing=bool(own))
+            self._rename(self._report_end, replacing=had_report)
         except BaseException:
             for end in (*written, self._report_end):
                 files.remove(self._part(end))
             raise
+
+    def _is_stump_of_report(self) -> bool:
+        """A power cut or an interrupted copy can leave a report empty or cut short."""
+        path = self._path(self._report_end)
+        found, start = files.read_bytes(path), json.dumps({"schema": SCHEMA, "version": ""})[:-2].encode()
+        return found is not None and start.startswith(found[: len(start)]) and not files.read_json(path)
 
     def _is_input(self, end: str) -> bool:
         return files.is_one_of(self._path(end), self.inputs)

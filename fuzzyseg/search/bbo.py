@@ -28,7 +28,7 @@ def step(
     # The wheel's shares cancel the highest emigration rate, so it acts as the chance that a donor gives.
     arrives &= rng.random((size, variables)) < emigration
     # One donor a habitat: a centre's coordinates are worth something only together.
-    donors = roulette(species, rng.random(size))
+    donors = roulette(species, rng.random((size,)))
     habitats = np.where(arrives, now.members[donors], now.members)
     habitats = mutate(habitats, rate * (1 - species_probabilities(size)[species, None]), strength, rng)
     best = species.argmax()

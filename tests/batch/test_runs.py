@@ -86,7 +86,10 @@ def test_resume_skips_only_what_is_finished_with_the_same_input_and_settings(fuz
     picture("in/a.png", seed=9)
     (OUT / "b_mask.png").unlink()
     (OUT / "c_report.json").unlink()
-    assert redone() == "abc"
+    (OUT / "d_mask.png").write_bytes((OUT / "d_mask.png").read_bytes()[:90])
+    assert redone() == "abcd"
+    (OUT / "e_report.json").write_bytes((OUT / "e_report.json").read_bytes()[:90])
+    assert redone() == "e"
     assert redone("-c", 4) == "abcde"
     assert redone("-c", 4, "--mask", picture("mask.png")) == "abcde"
     assert redone("-c", 4, "--mask", picture("mask.png", seed=1)) == "abcde"

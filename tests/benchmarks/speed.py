@@ -48,7 +48,9 @@ def otsu(pixels):
 
 
 def segmenting(pixels, *arguments, **options):
-    return seconds(partial(fuzzyseg.segment, pixels, *arguments, **options))
+    job = partial(fuzzyseg.segment, pixels, *arguments, **options)
+    job()  # compiles, if the cache is cold
+    return seconds(job)
 
 
 def arrays(folder, peers):
