@@ -85,6 +85,12 @@ def compile_kernel(function: FunctionType, kinds: tuple[Any, ...], symbol: str, 
             item.linkage = "internal"
     builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
     builder.getModulePassManager().run(module, builder)
+    # Only now is every kernel known to return success, which its caller has yet to learn.
+    cleanup = llvm.create_new_module_pass_manager()
+    cleanup.add_ipsccp_pass()
+    cleanup.add_simplify_cfg_pass()
+    cleanup.add_global_dead_code_eliminate_pass()
+    cleanup.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
     needs = [f.name for f in module.functions if f.is_declaration and f.name.startswith(("numba", "NRT"))]
     if needs:
         raise TypeError(f"kernel {function.__name__} may raise or allocate: it needs {', '.join(needs)}")

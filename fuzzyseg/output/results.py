@@ -100,7 +100,7 @@ class Results:
         known = {item for report in reports if report for item in report["origin"]["files"].items()}
         written: dict[str, str] = {}
         paths: dict[str, str] = {}
-        taken = set()
+        taken, staged = set(), False
         try:
             had_report = self._check_free(self._report_end, bool(own) or self._is_stump_of_report())
             for kind, end, data in outputs:
@@ -117,14 +117,16 @@ class Results:
             record["origin"] = {"owner": list(self.owner), "state": state, "files": written}
             text = json.dumps(record, allow_nan=False) + "\n"
             files.write_part(self._part(self._report_end), record["outputs"]["report"], text.encode())
+            staged = True
             for end in written:
                 self._rename(end, replacing=end in taken)
             for end in {end for end, _ in known} - written.keys():
                 if os.path.basename(end) == end and not self._is_input(end) and self._holds(end, known):
                     files.remove(self._path(end))
             self._rename(self._report_end, replacing=had_report)
-        except BaseException:
-            for end in (*written, self._report_end):
+        except BaseException as error:
+            vouches = staged and not isinstance(error, Exception)
+            for end in written if vouches else (*written, self._report_end):
                 files.remove(self._part(end))
             raise
 

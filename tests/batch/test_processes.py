@@ -17,7 +17,7 @@ from PIL import Image
 from tests.files import FUZZYSEG, ROOT, run
 
 COUNT = 24
-SLOW = ["--spatial", "--noise", "gaussian"]
+SLOW = ["--spatial", "--noise", "gaussian", "-c", 6]  # so that a blow lands well before the end
 
 
 @contextmanager
@@ -57,7 +57,7 @@ def study(tmp_path_factory):
 
     folder, calm = tmp_path_factory.mktemp("study"), tmp_path_factory.mktemp("calm")
     for seed in range(COUNT):
-        Image.fromarray(breast(1200, 900, seed)).save(folder / f"{seed}.tif")
+        Image.fromarray(breast(1800, 1400, seed)).save(folder / f"{seed}.tif")
     assert run("segment", folder, "-o", calm, *SLOW).returncode == 0
     return folder, results(calm)
 
@@ -78,9 +78,10 @@ def test_after_any_blow_nothing_hangs_and_resume_gives_the_undisturbed_results(s
             "kill worker": workers[0].kill,
         }[blow]()
         # The pipe ends only once every worker has gone too.
-        assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode == status
+        notes = process.communicate(timeout=60)[1]
+        assert "Traceback" not in notes and process.returncode == status
     done = [json.loads(path.read_text()) for path in tmp_path.glob("*_report.json")]
-    assert len(done) < COUNT
+    assert len(done) < COUNT or "worker process died" in notes  # it may have died just after writing
     for path in (*tmp_path.glob("*.png"), *tmp_path.glob("*.jpg")):
         Image.open(path).load()
     resumed = run(*arguments, "--resume", "--json")
