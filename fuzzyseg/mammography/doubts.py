@@ -57,7 +57,7 @@ def _has_implant(skin: Skin, muscle: Mask) -> bool:
     texture, step = detail[inward > 6].mean(), level[region].mean() - np.median(level[rim])
     around = tissue & (outward > 6) & (skin.depth[::2, ::2] > 20)
     is_blank = around.any() and texture < 0.3 * np.median(detail[around])
-    return bool((is_blank and step > 0.12) or (texture < 0.004 and step > 0.45))
+    return bool((is_blank and step > 0.18) or (texture < 0.004 and step > 0.45))
 
 
 def _has_paddle(skin: Skin, muscle: Mask) -> bool:

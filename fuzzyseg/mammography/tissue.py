@@ -19,7 +19,8 @@ from fuzzyseg.timing import stage
 
 _REACH = 0.1  # of the clustered range, to either side of the dense excess
 _FAT_SHARE, _FAT_CEILING = 0.08, 0.8
-_DENSE_EXCESS = 0.145  # over fat, where fat is half as bright as the brightest tissue
+_SMALL_CEILING, _CEILING_GROWTH = 0.3, 0.0015  # for each cell of the square root of the area
+_DENSE_EXCESS = 0.155  # over fat, where fat is half as bright as the brightest tissue
 _TEXTURE_WEIGHT = 4.0
 _MOST_TEXTURE = 0.55  # of that excess, since digital images are sharpened and their fat has texture too
 _OFF_AXIS = 0.45
@@ -91,7 +92,9 @@ def _dense_membership(anatomy: Anatomy) -> Plane:
     level = gaussian(skin.level, 1.5)
     # An MLO view has the thin, fatty axilla at every depth. A CC view has less pure fat to go by.
     oblique = min(1.0, np.count_nonzero(anatomy.muscle) / np.count_nonzero(skin.breast) / 0.03)
-    fat = fat_level(level, skin.depth, inside, _FAT_SHARE * (0.5 + 0.5 * oblique), _FAT_CEILING)
+    # A small breast is thin, so its fat cannot be as bright as a large one's.
+    ceiling = min(_FAT_CEILING, _SMALL_CEILING + _CEILING_GROWTH * np.sqrt(np.count_nonzero(inside)))
+    fat = fat_level(level, skin.depth, inside, _FAT_SHARE * (0.5 + 0.5 * oblique), ceiling)
     # Gland is stranded where fat is smooth, and it lies along the axis from the chest wall to the nipple.
     texture = smooth_within(np.abs(level - smooth_within(level, inside, 5)), inside, 8)
     widths = np.count_nonzero(inside, axis=1).astype(np.float64)
