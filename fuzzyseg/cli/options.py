@@ -21,6 +21,11 @@ def stacked(*decorators: Decorator) -> Decorator:
     return apply
 
 
+def _joined(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> str | None:
+    """A list may come with commas, or as a repeated option."""
+    return ",".join(values) if values else None
+
+
 def options_of(settings: type[Settings], only: Container[str] | None = None, without: Container[str] = ()) -> Decorator:
     """An option for each field. Values stay text here, and the settings class checks them."""
     options = []
@@ -29,13 +34,10 @@ def options_of(settings: type[Settings], only: Container[str] | None = None, wit
             continue
         rule, help, short = (item.metadata[key] for key in ("rule", "help", "short"))
         names = [*filter(None, [short]), f"--{item.name.replace('_', '-')}", item.name]
-        if isinstance(rule, Flag):
-            options.append(click.option(*names, is_flag=True, help=help))
-        else:
-            default = ",".join(map(str, item.default)) if isinstance(item.default, tuple) else item.default
-            options.append(
-                click.option(*names, type=str, default=default, metavar=str(rule), help=help, show_default=True)
-            )
+        valued: dict[str, Any] = {"type": str, "default": item.default, "metavar": str(rule), "show_default": True}
+        if isinstance(rule, Several):
+            valued |= {"multiple": True, "callback": _joined}
+        options.append(click.option(*names, help=help, **({"is_flag": True} if isinstance(rule, Flag) else valued)))
     return stacked(*options)
 
 

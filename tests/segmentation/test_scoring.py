@@ -61,7 +61,7 @@ def test_folders_pair_by_name_and_unpaired_files_are_reported(fuzzy):
 
 @pytest.mark.parametrize("truth", [["--truth", SAMPLES / "shapes_truth.png"], ["-c", 7]], ids=["truth", "none"])
 def test_compare_writes_a_row_for_each_combination_and_a_grid(fuzzy, truth):
-    chosen = ["--init", "GA,random", "--noises", "none,salt-pepper", "--seeds", 2]
+    chosen = ["--init", "GA", "--init", "random", "--noises", "none,salt-pepper", "--seeds", 2]
     (record,) = fuzzy("compare", SAMPLES / "shapes.png", *truth, *chosen, "--json").records
     rows = list(csv.DictReader(Path(record["outputs"]["table"]).read_text().splitlines()))
     assert len({(row["noise"], row["distance"], row["init"]) for row in rows}) == len(rows) == 8
