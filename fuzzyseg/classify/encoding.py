@@ -35,9 +35,9 @@ class Column:
             # A value seen once tells nothing of another row, and may be someone's name.
             counts = Counter(values).most_common(_MOST_CATEGORIES)
             common = [text for text, count in counts if text and count > 1]
-            return cls(name, categories=common) if common else None
+            return cls(name, categories=common) if common and len(counts) > 1 else None
         known = values[~np.isnan(values)]
-        if not known.size:
+        if not known.size or known.min() == known.max():
             return None
         fill = float(np.median(known))
         mean, scale = mean_and_scale(np.where(np.isnan(values), fill, values))
@@ -57,8 +57,12 @@ class Column:
 def learn_columns(table: Table) -> list[Column]:
     columns = [column for name, values in table.features.items() if (column := Column.learn(name, values))]
     if not columns:
-        raise FuzzysegError("no column has numbers or repeated categories to learn from")
-    return columns
+        raise FuzzysegError("no column has varying numbers or repeated categories to learn from")
+    # An order that follows from the content, so that moving or renaming a column changes no random draw.
+    return sorted(
+        columns,
+        key=lambda column: column.encode(table.features[column.name][:100]).T.ravel().astype(float).round(6).tolist(),
+    )
 
 
 def encode(columns: list[Column], features: dict[str, NDArray]) -> NDArray[np.float64]:

@@ -76,12 +76,13 @@ def label_image(
     if model.full_scale is None:
         raise FuzzysegError("the model was fitted on a table; fit one on an image with classify fit --labels")
     image, inside, doubts = prepare(image, settings, mask, timings)
-    if len(model.columns) == 1 and image.is_colour:
+    channels = 1 if model.columns[0].name == "value" else 3
+    if channels == 1 and image.is_colour:
         raise FuzzysegError("the model was fitted on a grey image, and this one is in colour")
     with stage(timings, "label"):
         denoised = denoise(image, inside) if spatial else None
         table = tabulate(denoised.image if denoised else image, inside)
-        values = np.broadcast_to(table.rows, (len(table.rows), len(model.columns))).astype(np.float64)
+        values = np.broadcast_to(table.rows, (len(table.rows), channels)).astype(np.float64)
         (black, white), (known_black, known_white) = image.full_scale(), model.full_scale
         # A dark image can seem one bit shallower than it is, so only a larger difference is one of depth.
         if not 0.45 < (white - black) / (known_white - known_black or 1) < 2.2:

@@ -39,7 +39,9 @@ class Cells:
 
     def find(self, name: str) -> str:
         """The column with that name, whatever its letter case and spacing."""
-        matches = [name] if name in self.columns else [own for own in self.columns if key(own) == key(name)]
+        if name in self.columns:
+            return name
+        matches = [own for own in self.columns if key(own.replace("_", " ")) == key(name.replace("_", " "))]
         if len(matches) != 1:
             names = ", ".join(map(repr, islice(self.columns, 12))) + ", ..." * (len(self.columns) > 12)
             raise FuzzysegError(f"there is no column {name!r}; the table has {names}")
@@ -139,10 +141,15 @@ def _is_footer(cells: list[str], above: list[Row], width: int) -> bool:
     return is_note or key(first).rstrip(":") in _TOTALS
 
 
+def _are_numbers(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if key(cell) not in MISSING]
+    return bool(filled) and all(map(_STARTS_A_NUMBER.match, filled))
+
+
 def _is_units(cells: list[str], below: list[list[str]]) -> bool:
     """Whether a row has no number, and something like a unit, wherever the rows below have numbers."""
     columns = zip(cells, *below, strict=False)
-    over_numbers = [cell for cell, *rest in columns if all(map(_STARTS_A_NUMBER.match, rest))]
+    over_numbers = [cell for cell, *rest in columns if _are_numbers(rest)]
     # With a single number column, a word may be just a bad cell; then the rest of the row must be empty.
     has_unit = any(key(cell) not in MISSING for cell in over_numbers) and (len(over_numbers) > 1 or _filled(cells) == 1)
     return has_unit and not any(map(_STARTS_A_NUMBER.match, over_numbers))

@@ -89,7 +89,7 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
             raise SettingError(f"init must have shape {(settings.clusters, rows.shape[1])}; got {given.shape}")
 
         weights = _checked_weights(sample_weight, len(rows))
-        table, table_weights = _condensed(rows, weights)
+        table, table_weights, places = _condensed(rows, weights)
         samples = Samples.from_rows(table, table_weights)
         start = None if given is None else samples.frame.to_unit(given)
         result = fit(samples, settings, start, warm_up=given is None)
@@ -97,9 +97,10 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
 
         self.model_ = model = result.model
-        assignment = model.assign(samples if table is rows else model.samples(rows, weights))
+        assignment = model.assign(samples)
         self.cluster_centers_ = model.centers
-        self.labels_ = assignment.labels.astype(np.int32)
+        labels = model.nearest(rows) if places is None else assignment.labels[places]
+        self.labels_ = labels.astype(np.int32)
         self.objective_, self.validity_ = assignment.objective, assignment.validity
         self.n_iter_, self.converged_ = result.iterations, result.converged
         covariances = model.metric.covariances
@@ -141,13 +142,17 @@ def _checked_weights(sample_weight: ArrayLike | None, count: int) -> NDArray | N
     return weights
 
 
-def _condensed(rows: NDArray, weights: NDArray | None) -> tuple[NDArray, NDArray | None]:
-    """Drop weightless rows and, where that is cheap, merge repeats, so that row order plays no part."""
+def _condensed(rows: NDArray, weights: NDArray | None) -> tuple[NDArray, NDArray | None, NDArray | slice | None]:
+    """Drop weightless rows and, where that is cheap, merge repeats, so that row order plays no part.
+
+    The third result picks each given row's place in the table, and is None if some have none.
+    """
     if weights is not None and not weights.all():
-        rows, weights = rows[weights > 0], weights[weights > 0]
+        return *_condensed(rows[weights > 0], weights[weights > 0])[:2], None
     if len(rows) > _SORTED_UP_TO:
-        return rows, weights
-    order = np.lexsort(rows.T)
+        return rows, weights, slice(None)
+    order, places = np.lexsort(rows.T), np.empty(len(rows), np.intp)
     rows = rows[order]
     is_new = np.concatenate([[True], (rows[1:] != rows[:-1]).any(axis=1)])
-    return rows[is_new], np.bincount(is_new.cumsum() - 1, None if weights is None else weights[order])
+    places[order] = is_new.cumsum() - 1
+    return rows[is_new], np.bincount(places, weights), places

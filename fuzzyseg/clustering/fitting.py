@@ -113,7 +113,7 @@ def _doubts(model: Model, samples: Samples, converged: bool, settings: FitSettin
     doubts = []
     if not converged:
         doubts.append(f"the fit has not converged after {settings.max_iter} iterations; raise max_iter")
-    first, second, gap = model.closest_pair()
+    first, second, gap = model.closest_pair
     # A tenth of the room that each cluster would have if they shared the data's spread evenly.
     if gap < 0.1 * samples.spread / len(model.unit_centers) ** (1 / samples.features):
         doubts.append(

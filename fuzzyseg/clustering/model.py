@@ -1,6 +1,7 @@
 """A fitted partition, and what it says of any samples."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,10 +49,13 @@ class Model:
         """What takes an objective from unit coordinates to the data's. Mahalanobis scores have no unit."""
         return self.frame.scale**2 if self.metric.kind in (EUCLIDEAN, GUSTAFSON_KESSEL) else 1.0
 
+    @cached_property
     def closest_pair(self) -> tuple[int, int, float]:
         """The two nearest centres, and their distance in unit coordinates."""
         centers = self.unit_centers.astype(np.float64)
-        gaps = np.array([((centers - center) ** 2).sum(axis=1) for center in centers])
+        gaps = np.empty((len(centers), len(centers)))
+        for start in range(0, len(centers), 16):  # in parts, as c x c x d can be large
+            gaps[start : start + 16] = ((centers[start : start + 16, None] - centers) ** 2).sum(axis=2)
         np.fill_diagonal(gaps, np.inf)
         first, second = divmod(int(gaps.argmin()), len(gaps))
         return first, second, float(np.sqrt(gaps[first, second]))
@@ -75,7 +79,7 @@ class Model:
     def _validity(self, means: NDArray) -> dict[str, float | None]:
         # Rounding to 8 bits is the least spread that counts, or a cluster for each grey level would win.
         compactness = means[kernels.COMPACTNESS] + 1 / (12 * 255**2)
-        separation = self.closest_pair()[2] ** 2
+        separation = self.closest_pair[2] ** 2
         return {
             "xie_beni": float(compactness / separation) if 0 < separation < np.inf else None,
             "partition_coefficient": float(means[kernels.SQUARES]),

@@ -39,6 +39,6 @@ def choose_count(
         if starts and np.bincount(assignment.labels, samples.weights).min() < _SPECKS * samples.total_weight:
             score = None
         if score is not None:
-            score = max(score - explained / model.closest_pair()[2] ** 2, _LEAST_SHARE * score)
+            score = max(score - explained / model.closest_pair[2] ** 2, _LEAST_SHARE * score)
         tried.append({"clusters": count, "score": score, **assignment.validity, "objective": assignment.objective})
     return min(tried, key=lambda trial: trial["score"] or np.inf)["clusters"], tried

@@ -1,5 +1,6 @@
 import csv
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import imageio.v3 as imageio
@@ -114,6 +115,13 @@ def test_a_model_holds_its_encoding_matches_columns_by_name_and_writes_no_formul
     Path("new.csv").write_text("kind,other\na,1\n")
     result = fuzzy("classify", "predict", "model.json", "new.csv")
     assert result.exit_code == 1 and "no column 'Size'" in result.stderr
+
+
+def test_column_order_and_a_constant_column_change_nothing():
+    table = read_table(SAMPLES / "shapes.csv")
+    moved = replace(table, features={"site": np.ones(len(table.labels)), **dict(reversed(table.features.items()))})
+    first, second = (fuzzyseg.fit_model(one, clusters=8, fuzziness=2).to_json() for one in (table, moved))
+    assert first == second
 
 
 def test_a_stored_model_of_the_first_format_still_predicts():

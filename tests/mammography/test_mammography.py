@@ -48,6 +48,13 @@ def test_known_tissues_are_found_with_a_strong_a_faint_or_no_muscle(muscle):
     assert result.areas_cm2["dense"] == pytest.approx((result.labels == 2).sum() * 0.025**2)
 
 
+def test_the_muscle_is_found_in_a_film_stored_upside_down():
+    pixels = read_image(FILMS[0]).pixels
+    upright, turned = density(pixels), density(pixels[::-1, ::-1])
+    assert dice(turned.labels[::-1, ::-1] == 3, upright.labels == 3) > 0.95
+    assert turned.percent_density == pytest.approx(upright.percent_density, abs=2)
+
+
 def test_a_fatty_breast_is_near_zero_and_more_gland_is_denser():
     none, some, much = (density(phantom(gland)[0]).percent_density for gland in (0, 80, 150))
     assert none < 3 < some < much - 10
