@@ -51,9 +51,9 @@ class Run:
             _require("distributed", "dask", "--scheduler")
         if os.path.exists(folder) and not os.path.isdir(folder):
             raise SettingError(f"{folder} is a file; give -o a folder")
-        self.task, self.folder, self.settings = task, folder, settings
+        self.task, self.settings = task, settings
         self._real_folder = os.path.realpath(folder)
-        self._stems = os.path.join(folder, ""), os.path.join(self._real_folder, "")
+        self._as_given, self._as_real = os.path.join(folder, ""), os.path.join(self._real_folder, "")
         # Names come from all of the inputs, so every shard agrees on them.
         everything = find_inputs(paths)
         if not everything:
@@ -75,7 +75,7 @@ class Run:
 
     def _inputs_by_stem(self, inputs: list[Input]) -> dict[str, list[str]]:
         """Inputs that lie in the output folder, under each NAME whose results could land on them."""
-        stems, start = defaultdict(list), os.path.join(self._real_folder, "")
+        stems, start = defaultdict(list), self._as_real
         for item in inputs:
             for path in {item.real, os.path.abspath(item.path)}:
                 if path.startswith(start):
@@ -86,7 +86,7 @@ class Run:
 
     def _job(self, item: Input) -> Job:
         kept = (item.real, *self._always_kept, *self._in_the_way.get(item.name.casefold(), ()))
-        stem, place = self._stems[0] + item.name, self._stems[1] + item.name
+        stem, place = self._as_given + item.name, self._as_real + item.name
         owner = owner_of(item.real, self._real_folder)
         results = Results(self.task.command, stem, place, owner, kept, self.settings.overwrite)
         return Job(self.task, item.path, item.named, results)

@@ -32,10 +32,6 @@ class Anatomy:
     given_muscle: Mask | None = None
 
     @property
-    def tissue(self) -> Mask:
-        return self.skin.breast & ~self.muscle
-
-    @property
     def interior(self) -> Mask:
         """The tissue clear of the muscle's blurred edge."""
         clear = self.skin.breast & (distance_to(self.muscle) > 3)

@@ -85,9 +85,7 @@ def skin_from_mask(plane: Plane, breast: Mask, found: Skin | None) -> Skin | Non
     """A user's outline. Depth still counts from the skin that was found, not from a cut along the muscle."""
     if not breast.any():
         return None
-    air = float(np.percentile(plane, 2))
-    top = float(np.percentile(plane[breast], 99))
     if found:
-        outside = distance_to(~(breast | (found.depth > 0)))
-        return Skin(breast, outside, found.level)
+        return Skin(breast, distance_to(~(breast | (found.depth > 0))), found.level)
+    air, top = float(np.percentile(plane, 2)), float(np.percentile(plane[breast], 99))
     return Skin(breast, distance_to(~breast), (plane - air) / np.float32(top - air)) if top > air else None

@@ -75,11 +75,8 @@ class Results:
     def finished(self, settings: dict[str, Any], state: str) -> Record | None:
         """The stored record, if this version made it from the same input and settings and all is intact."""
         report = self._own_report(self._path(self._report_end))
-        if not report or (report["version"], report["settings"], report["origin"]["state"]) != (
-            __version__,
-            settings,
-            state,
-        ):
+        made_from = report and (report["version"], report["settings"], report["origin"]["state"])
+        if made_from != (__version__, settings, state):
             return None
         written = report["origin"]["files"]
         if not all(self._holds(end, written.items()) for end in written):
