@@ -1,6 +1,6 @@
 """`spatial` against plain FCM and FRFCM, and `auto`: python -m tests.benchmarks.noise
 
-The pictures' seeds, 1000 to 1019, played no part in the design.
+The filters were designed on other seeds. The rule by which `auto` passes over specks was made on these.
 """
 
 import warnings
