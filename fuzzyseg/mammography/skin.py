@@ -86,6 +86,6 @@ def skin_from_mask(plane: Plane, breast: Mask, found: Skin | None) -> Skin | Non
     if not breast.any():
         return None
     if found:
-        return Skin(breast, distance_to(~(breast | (found.depth > 0))), found.level)
+        return Skin(breast, _depth(breast | (found.depth > 0), gaussian(found.level, 1.5)), found.level)
     air, top = float(np.percentile(plane, 2)), float(np.percentile(plane[breast], 99))
     return Skin(breast, distance_to(~breast), (plane - air) / np.float32(top - air)) if top > air else None

@@ -92,6 +92,12 @@ def test_a_users_mask_is_kept_exactly():
     assert not (density(pixels, muscle="none").labels == 3).any()
 
 
+def test_an_unchanged_mask_keeps_the_density_where_the_breast_runs_off_the_film():
+    pixels = read_image(FILMS[2]).pixels[:, :324]
+    result = density(pixels)
+    assert density(pixels, mask=result.labels).percent_density == pytest.approx(result.percent_density, abs=0.5)
+
+
 def doubtful_images():
     pixels, _ = phantom(0)
     return {
