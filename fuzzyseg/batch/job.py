@@ -11,7 +11,7 @@ from fuzzyseg.errors import FuzzysegError, NoPixelsError, describe
 from fuzzyseg.imaging.formats import identify_file
 from fuzzyseg.output.results import Output, Record, Results, file_state, new_record, prefix
 from fuzzyseg.rules import Settings
-from fuzzyseg.settings import ReadSettings
+from fuzzyseg.settings.reading import ReadSettings
 from fuzzyseg.timing import stage
 
 if TYPE_CHECKING:

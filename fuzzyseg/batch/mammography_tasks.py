@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from fuzzyseg.batch.job import Product, Task
 from fuzzyseg.output.results import Record
-from fuzzyseg.settings import DensitySettings, MassSettings
+from fuzzyseg.settings.mammography import DensitySettings, MassSettings
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -9,7 +9,7 @@ from fuzzyseg.batch.job import Product, Task
 from fuzzyseg.batch.segment_task import cluster_outputs, numbered
 from fuzzyseg.errors import SettingError
 from fuzzyseg.output.results import Output, Record
-from fuzzyseg.settings import DEFAULT, SegmentSettings
+from fuzzyseg.settings.clustering import DEFAULT, SegmentSettings
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

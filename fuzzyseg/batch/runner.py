@@ -13,7 +13,7 @@ from fuzzyseg.batch.job import Job, Task
 from fuzzyseg.errors import FuzzysegError, SettingError
 from fuzzyseg.native.threads import usable_cores
 from fuzzyseg.output.results import Record, Results, owner_of
-from fuzzyseg.settings import RunSettings
+from fuzzyseg.settings.running import RunSettings
 
 
 def _require(module: str, extra: str, option: str) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from fuzzyseg.batch.job import Product, Task
 from fuzzyseg.output.results import Output, Record
-from fuzzyseg.settings import SegmentSettings
+from fuzzyseg.settings.clustering import SegmentSettings
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -18,7 +18,8 @@ from fuzzyseg.native.threads import set_threads, thread_count
 from fuzzyseg.output.png import mask_png
 from fuzzyseg.progress import steps
 from fuzzyseg.segmentation.pipeline import run_segmentation
-from fuzzyseg.settings import BenchSettings, SegmentSettings
+from fuzzyseg.settings.benchmarking import BenchSettings
+from fuzzyseg.settings.clustering import SegmentSettings
 from fuzzyseg.timing import stage
 
 # The first paper's Tables 1 to 3. Its own package took 140 s, 17 s and 22 s on its image and machine.

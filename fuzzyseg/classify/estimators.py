@@ -14,7 +14,7 @@ from fuzzyseg.classify.refinement import fit_granular
 from fuzzyseg.clustering.estimator import seed_from
 from fuzzyseg.errors import FuzzysegError
 from fuzzyseg.rules import Number
-from fuzzyseg.settings import GranularSettings as Defaults
+from fuzzyseg.settings.classifier import GranularSettings as Defaults
 
 
 class _PrototypeClassifier(ClassifierMixin, BaseEstimator):

@@ -10,7 +10,8 @@ from fuzzyseg.clustering.initialisers import TooFewValuesError
 from fuzzyseg.clustering.model import Model
 from fuzzyseg.clustering.samples import Samples
 from fuzzyseg.errors import FuzzysegError
-from fuzzyseg.settings import MAX_CLUSTERS, FitSettings, GranularSettings
+from fuzzyseg.settings.classifier import GranularSettings
+from fuzzyseg.settings.clustering import MAX_CLUSTERS, FitSettings
 
 EXTRA_CLUSTERS, FUZZINESS = 2, 1.5  # with m = 2, FCM's centres coincide on many tables of 10 or more columns
 _MAX_ITER = 300

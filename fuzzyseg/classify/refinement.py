@@ -10,7 +10,7 @@ from fuzzyseg.classify.prototypes import Prototypes, fit_plain, votes
 from fuzzyseg.classify.training_error import training_error
 from fuzzyseg.search.driver import Problem, search
 from fuzzyseg.search.qpso import Swarm
-from fuzzyseg.settings import GranularSettings
+from fuzzyseg.settings.classifier import GranularSettings
 
 
 @dataclass(frozen=True, eq=False)

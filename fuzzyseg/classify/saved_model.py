@@ -17,7 +17,8 @@ from fuzzyseg.classify.tables import Table, read_features
 from fuzzyseg.classify.validation import candidates, inner_scores
 from fuzzyseg.errors import FuzzysegError
 from fuzzyseg.output.files import read_json, write_named
-from fuzzyseg.settings import MAX_CLUSTERS, FitSettings, TableSettings, ValidationSettings
+from fuzzyseg.settings.classifier import TableSettings, ValidationSettings
+from fuzzyseg.settings.clustering import MAX_CLUSTERS, FitSettings
 
 FORMAT, SCHEMA = "fuzzyseg-model", 1
 

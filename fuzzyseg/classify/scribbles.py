@@ -16,7 +16,7 @@ from fuzzyseg.imaging.lookup import look_up
 from fuzzyseg.imaging.values import ValueTable, tabulate
 from fuzzyseg.segmentation.pipeline import prepare
 from fuzzyseg.segmentation.relabelling import Relabelling
-from fuzzyseg.settings import DEFAULT, MAX_CLUSTERS, SegmentSettings
+from fuzzyseg.settings.clustering import DEFAULT, MAX_CLUSTERS, SegmentSettings
 from fuzzyseg.timing import stage
 
 _PIXELS_A_CLASS = 4000

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from fuzzyseg.classify.table_files import MISSING, Cells, key, read_cells
 from fuzzyseg.classify.table_values import as_number, categories, class_names, decimal_mark, numbers
 from fuzzyseg.errors import FuzzysegError
-from fuzzyseg.settings import MAX_CLUSTERS, TableSettings
+from fuzzyseg.settings.classifier import TableSettings
+from fuzzyseg.settings.clustering import MAX_CLUSTERS
 
 
 @dataclass(frozen=True, eq=False)

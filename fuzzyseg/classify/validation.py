@@ -15,7 +15,8 @@ from fuzzyseg.classify.refinement import fit_granular
 from fuzzyseg.classify.tables import Table
 from fuzzyseg.errors import FuzzysegError
 from fuzzyseg.progress import steps
-from fuzzyseg.settings import MAX_CLUSTERS, ValidationSettings
+from fuzzyseg.settings.classifier import ValidationSettings
+from fuzzyseg.settings.clustering import MAX_CLUSTERS
 
 METHODS = ("fcm", "kernel", "granular")
 _INNER_FOLDS = 3

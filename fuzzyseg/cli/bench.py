@@ -10,7 +10,7 @@ from fuzzyseg.cli.options import options_of, printing_options
 from fuzzyseg.cli.printing import Printer, table
 from fuzzyseg.cli.running import OneInput
 from fuzzyseg.output.results import Record
-from fuzzyseg.settings import BenchRunSettings, BenchSettings
+from fuzzyseg.settings.benchmarking import BenchRunSettings, BenchSettings
 
 
 @click.command("bench", epilog="Example: fuzzyseg bench --sizes 4000x3000 --baseline last_week.jsonl")

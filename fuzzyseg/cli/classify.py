@@ -14,7 +14,8 @@ from fuzzyseg.imaging.formats import identify_file
 from fuzzyseg.output.files import refuse_input, write_named
 from fuzzyseg.output.results import Record
 from fuzzyseg.output.spreadsheet import csv_bytes
-from fuzzyseg.settings import ReadSettings, TableSettings, ValidationSettings
+from fuzzyseg.settings.classifier import TableSettings, ValidationSettings
+from fuzzyseg.settings.reading import ReadSettings
 
 _TABLE_EXTENSIONS = (".csv", ".tsv", ".txt", ".xlsx")
 

@@ -11,7 +11,8 @@ from fuzzyseg.cli.printing import Printer, table
 from fuzzyseg.cli.running import OneInput
 from fuzzyseg.output.results import Record
 from fuzzyseg.output.spreadsheet import records_csv
-from fuzzyseg.settings import CompareSettings, ReadSettings, SegmentSettings
+from fuzzyseg.settings.clustering import CompareSettings, SegmentSettings
+from fuzzyseg.settings.reading import ReadSettings
 
 _VARIED = ("distance", "init", "noise")
 

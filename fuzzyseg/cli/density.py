@@ -9,7 +9,7 @@ from fuzzyseg.cli.options import mask_option, options_of, save_option
 from fuzzyseg.cli.printing import table
 from fuzzyseg.cli.running import batch_options, run_task
 from fuzzyseg.output.results import Record
-from fuzzyseg.settings import DensitySettings
+from fuzzyseg.settings.mammography import DensitySettings
 
 
 @click.command("density", epilog="Example: fuzzyseg density study/ -o results")

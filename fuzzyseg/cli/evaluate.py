@@ -12,7 +12,7 @@ from fuzzyseg.cli.printing import Printer, table
 from fuzzyseg.cli.running import OneInput
 from fuzzyseg.errors import FuzzysegError, SettingError
 from fuzzyseg.output.results import Record
-from fuzzyseg.settings import ScoreSettings
+from fuzzyseg.settings.scoring import ScoreSettings
 
 
 @click.command("evaluate", epilog="Example: fuzzyseg evaluate fuzzyseg_out/shapes_mask.png shapes_truth.png")

@@ -9,7 +9,7 @@ from fuzzyseg.cli.options import mask_option, options_of, save_option
 from fuzzyseg.cli.printing import table
 from fuzzyseg.cli.running import batch_options, run_task
 from fuzzyseg.output.results import Record
-from fuzzyseg.settings import MassSettings
+from fuzzyseg.settings.mammography import MassSettings
 
 
 @click.command("masses", epilog="Example: fuzzyseg masses mammo.dcm --top 5")

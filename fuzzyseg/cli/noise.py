@@ -9,7 +9,8 @@ from fuzzyseg.cli.printing import Printer
 from fuzzyseg.cli.running import OneInput
 from fuzzyseg.errors import SettingError
 from fuzzyseg.output.files import write_named
-from fuzzyseg.settings import ReadSettings, SegmentSettings
+from fuzzyseg.settings.clustering import SegmentSettings
+from fuzzyseg.settings.reading import ReadSettings
 
 
 @click.command("noise", epilog="Example: fuzzyseg noise shapes.png noisy.png --noise gaussian:0.05")

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from fuzzyseg.rules import Choice, Flag, Settings, Several
-from fuzzyseg.settings import RunSettings
+from fuzzyseg.settings.running import RunSettings
 
 Decorator = Callable[[Any], Any]
 

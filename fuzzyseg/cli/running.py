@@ -16,7 +16,8 @@ from fuzzyseg.cli.printing import Printer, output_lines, timing_table
 from fuzzyseg.errors import SettingError, describe
 from fuzzyseg.output.results import Output, Record, Results, file_state, new_record, owner_of
 from fuzzyseg.rules import Settings
-from fuzzyseg.settings import ReadSettings, RunSettings
+from fuzzyseg.settings.reading import ReadSettings
+from fuzzyseg.settings.running import RunSettings
 
 batch_options = stacked(
     click.argument("inputs", nargs=-1, metavar="INPUT..."),

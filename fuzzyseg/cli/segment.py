@@ -10,7 +10,7 @@ from fuzzyseg.cli.options import mask_option, options_of, save_option
 from fuzzyseg.cli.printing import table
 from fuzzyseg.cli.running import batch_options, run_task
 from fuzzyseg.output.results import Record
-from fuzzyseg.settings import SegmentSettings
+from fuzzyseg.settings.clustering import SegmentSettings
 
 
 @click.command("segment", epilog="Example: fuzzyseg segment mammo.dcm --distance mahalanobis --init firefly")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyseg.settings import DISTANCES
+from fuzzyseg.settings.clustering import DISTANCES
 
 EUCLIDEAN, MAHALANOBIS, GUSTAFSON_KESSEL, GATH_GEVA = range(len(DISTANCES))
 

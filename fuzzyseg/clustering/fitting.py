@@ -15,7 +15,7 @@ from fuzzyseg.clustering.passes import chunk_sums, scratch
 from fuzzyseg.clustering.samples import Samples
 from fuzzyseg.native.threads import in_parallel, worth_threads
 from fuzzyseg.progress import steps
-from fuzzyseg.settings import DISTANCES, FitSettings
+from fuzzyseg.settings.clustering import DISTANCES, FitSettings
 from fuzzyseg.timing import stage
 
 _PLAIN_STEPS = 10  # before momentum, so that the fit settles into the same optimum as plain FCM

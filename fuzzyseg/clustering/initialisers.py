@@ -12,7 +12,7 @@ from fuzzyseg.clustering.seeding import draw_centers
 from fuzzyseg.errors import FuzzysegError
 from fuzzyseg.search import bbo, cooperation, firefly, genetic
 from fuzzyseg.search.driver import Problem, Step, search
-from fuzzyseg.settings import FitSettings
+from fuzzyseg.settings.clustering import FitSettings
 
 _KMEANS_DRAWS = 10
 

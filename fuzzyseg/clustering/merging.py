@@ -10,7 +10,7 @@ from fuzzyseg.clustering.fitting import Fit, fit
 from fuzzyseg.clustering.initialisers import TooFewValuesError, sketch_size
 from fuzzyseg.clustering.model import Model
 from fuzzyseg.clustering.samples import Samples
-from fuzzyseg.settings import MAX_CLUSTERS, FitSettings
+from fuzzyseg.settings.clustering import MAX_CLUSTERS, FitSettings
 
 Starts = dict[int, NDArray]  # centres in unit coordinates, by their number
 

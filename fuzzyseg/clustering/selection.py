@@ -8,7 +8,7 @@ import numpy as np
 from fuzzyseg.clustering.initialisers import TooFewValuesError
 from fuzzyseg.clustering.merging import Starts, fit_merged
 from fuzzyseg.clustering.samples import Samples
-from fuzzyseg.settings import FitSettings
+from fuzzyseg.settings.clustering import FitSettings
 
 _TRIAL_SAMPLES = 8192
 _SPECKS = 0.002  # in a filtered image, a cluster with a smaller share of the pixels is noise

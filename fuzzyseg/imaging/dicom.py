@@ -15,7 +15,7 @@ from fuzzyseg.imaging.dicom_pixels import stored_pixels
 from fuzzyseg.imaging.image import Image, check_size
 from fuzzyseg.imaging.lookup import count_codes
 from fuzzyseg.imaging.streams import choose_frame, cut_short
-from fuzzyseg.settings import ReadSettings
+from fuzzyseg.settings.reading import ReadSettings
 
 
 def read_dicom(file: BinaryIO, settings: ReadSettings) -> Image:

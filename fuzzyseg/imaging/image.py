@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from fuzzyseg.errors import FuzzysegError
 from fuzzyseg.imaging.lookup import count_codes, look_up, plain_levels
 from fuzzyseg.imaging.quantising import quantised
-from fuzzyseg.settings import MAX_PIXELS, ReadSettings
+from fuzzyseg.settings.reading import MAX_PIXELS, ReadSettings
 
 
 def check_size(rows: int, columns: int) -> None:

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from fuzzyseg.imaging.image import Image
 from fuzzyseg.imaging.lookup import plain_levels
 from fuzzyseg.native.threads import in_parallel
-from fuzzyseg.settings import DEFAULT, SEED, NoiseSpec
+from fuzzyseg.settings.clustering import DEFAULT, SEED, NoiseSpec
 
 _BAND = 1 << 16  # values that share a random stream, whatever the thread count
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fuzzyseg.errors import FuzzysegError
 from fuzzyseg.imaging.formats import HEAD, identify
 from fuzzyseg.imaging.image import Image
-from fuzzyseg.settings import ReadSettings
+from fuzzyseg.settings.reading import ReadSettings
 
 Path = str | os.PathLike[str]
 

@@ -14,7 +14,7 @@ from fuzzyseg.mammography.muscle import find_muscle
 from fuzzyseg.mammography.planes import Mask, distance_to
 from fuzzyseg.mammography.skin import Skin, find_skin, skin_from_mask
 from fuzzyseg.mammography.view import View
-from fuzzyseg.settings import DensitySettings
+from fuzzyseg.settings.mammography import DensitySettings
 
 BACKGROUND, FAT, DENSE, MUSCLE = range(4)
 _LEAST_CELLS = 400

@@ -13,7 +13,8 @@ from fuzzyseg.mammography.anatomy import analyse
 from fuzzyseg.mammography.candidates import Candidate, find_candidates
 from fuzzyseg.mammography.outlining import RADII, Outline, outline_mass
 from fuzzyseg.mammography.view import SIDE
-from fuzzyseg.settings import FitSettings, MassSettings
+from fuzzyseg.settings.clustering import FitSettings
+from fuzzyseg.settings.mammography import MassSettings
 from fuzzyseg.timing import stage
 
 _CELL_MM = 0.4

@@ -16,7 +16,7 @@ from fuzzyseg.imaging.filters import gaussian
 from fuzzyseg.imaging.image import Image
 from fuzzyseg.imaging.resize import enlarged, resized
 from fuzzyseg.mammography.planes import Mask, Plane, best_path, filled, sample, smooth_within
-from fuzzyseg.settings import FitSettings
+from fuzzyseg.settings.clustering import FitSettings
 
 RADII = (6.0, 64.0)  # in cells of about 0.4 mm
 _ANGLES = np.arange(96) * np.pi / 48

@@ -9,7 +9,7 @@ from fuzzyseg.clustering.samples import Samples
 from fuzzyseg.imaging.filters import gaussian
 from fuzzyseg.imaging.resize import stretched
 from fuzzyseg.native.kernel import kernel
-from fuzzyseg.settings import FitSettings
+from fuzzyseg.settings.clustering import FitSettings
 
 Plane = NDArray[np.float32]
 Mask = NDArray[np.bool_]

@@ -14,7 +14,7 @@ from fuzzyseg.imaging.lookup import count_codes
 from fuzzyseg.mammography.anatomy import DENSE, FAT, MUSCLE, Anatomy, analyse
 from fuzzyseg.mammography.fat import fat_level
 from fuzzyseg.mammography.planes import Plane, level_centers, smooth_within
-from fuzzyseg.settings import DensitySettings
+from fuzzyseg.settings.mammography import DensitySettings
 from fuzzyseg.timing import stage
 
 _REACH = 0.1  # of the clustered range, to either side of the dense excess

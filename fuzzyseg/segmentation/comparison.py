@@ -15,7 +15,7 @@ from fuzzyseg.imaging.resize import sampled
 from fuzzyseg.progress import steps
 from fuzzyseg.segmentation.pipeline import prepare, run_segmentation
 from fuzzyseg.segmentation.scoring import Classes, accuracy, best_match, confusion
-from fuzzyseg.settings import CompareSettings, SegmentSettings
+from fuzzyseg.settings.clustering import CompareSettings, SegmentSettings
 
 _PICTURE_SIDE = 200
 

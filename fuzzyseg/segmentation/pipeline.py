@@ -20,7 +20,7 @@ from fuzzyseg.imaging.noise import add_noise
 from fuzzyseg.imaging.values import ValueTable, tabulate
 from fuzzyseg.segmentation.relabelling import Relabelling
 from fuzzyseg.segmentation.result import Segmentation
-from fuzzyseg.settings import DEFAULT, SegmentSettings
+from fuzzyseg.settings.clustering import DEFAULT, SegmentSettings
 from fuzzyseg.timing import stage
 
 

@@ -10,7 +10,7 @@ from fuzzyseg.errors import FuzzysegError
 from fuzzyseg.imaging.labels import check_same_size, class_codes
 from fuzzyseg.imaging.lookup import count_codes, look_up
 from fuzzyseg.native.threads import thread_count
-from fuzzyseg.settings import ScoreSettings
+from fuzzyseg.settings.scoring import ScoreSettings
 
 Name = int | float | str
 

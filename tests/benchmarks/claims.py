@@ -12,7 +12,7 @@ from sklearn.datasets import make_blobs
 
 import fuzzyseg
 from fuzzyseg.imaging.phantoms import six_shapes
-from fuzzyseg.settings import DISTANCES, INITIALISERS
+from fuzzyseg.settings.clustering import DISTANCES, INITIALISERS
 from tests.reference import dice, matched_accuracy
 
 

@@ -25,7 +25,7 @@ from sklearn.datasets import make_blobs, make_classification
 
 import fuzzyseg
 from fuzzyseg.imaging.phantoms import breast, six_shapes
-from fuzzyseg.settings import INITIALISERS
+from fuzzyseg.settings.clustering import INITIALISERS
 from tests import reference
 from tests.benchmarks.timing import COMMAND, PEERS, command, figure, mammogram, peak_mb, seconds, versus
 from tests.files import ENCODERS, dicom_bytes

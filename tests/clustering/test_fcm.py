@@ -14,7 +14,7 @@ from fuzzyseg import FuzzyCMeans, read_image, segment
 from fuzzyseg.clustering.fitting import fit
 from fuzzyseg.clustering.model import Model
 from fuzzyseg.clustering.samples import Samples
-from fuzzyseg.settings import DISTANCES, SHRINKAGE, FitSettings
+from fuzzyseg.settings.clustering import DISTANCES, SHRINKAGE, FitSettings
 from tests import reference
 from tests.files import SAMPLES
 

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from fuzzyseg import FuzzysegError, FuzzysegWarning, density, find_breast, masses, read_image, read_labels, segment
 from fuzzyseg.mammography.planes import best_path, distance_to
-from fuzzyseg.settings import DISTANCES
+from fuzzyseg.settings.clustering import DISTANCES
 from tests.files import SAMPLES, dicom_bytes
 from tests.planting import plant_mass
 from tests.reference import dice

@@ -13,7 +13,7 @@ from fuzzyseg.imaging.values import tabulate
 from fuzzyseg.search import bbo, cooperation, firefly, genetic
 from fuzzyseg.search.driver import Generation, Problem, search
 from fuzzyseg.search.qpso import Swarm
-from fuzzyseg.settings import FitSettings
+from fuzzyseg.settings.clustering import FitSettings
 from tests.reference import matched_accuracy
 
 SIZE, VARIABLES = 8, 5

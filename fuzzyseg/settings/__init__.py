@@ -1,0 +1,1 @@
+"""Defaults, ranges and help for every setting. The command line builds its options from these."""

@@ -1,0 +1,26 @@
+"""Settings of `density` and `masses`."""
+
+from dataclasses import dataclass
+
+from fuzzyseg.rules import Choice, Number, Point, Settings, like, setting
+from fuzzyseg.settings.clustering import FitSettings
+
+
+@dataclass(frozen=True)
+class DensitySettings(Settings):
+    """Breast and muscle."""
+
+    muscle: str = setting("auto", Choice(("auto", "none")), "Look for the pectoral muscle, or assume none.")
+
+
+@dataclass(frozen=True)
+class MassSettings(DensitySettings):
+    """Finding and outlining masses."""
+
+    top: int = setting(3, Number(1, 100, whole=True), "Number of candidates.")
+    at: tuple[int, int] | None = setting(None, Point(), "Outline the mass at this pixel instead of searching.")
+    distance: str = like(FitSettings, "distance")
+    init: str = like(FitSettings, "init")
+    fuzziness: float = like(FitSettings, "fuzziness")
+    shrinkage: float | None = like(FitSettings, "shrinkage")
+    seed: int = like(FitSettings, "seed")

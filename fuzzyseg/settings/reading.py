@@ -1,0 +1,17 @@
+"""Settings for reading images."""
+
+from dataclasses import dataclass
+
+from fuzzyseg.rules import Choice, Number, Settings, setting
+
+MAX_PIXELS = 250_000_000
+PIXEL_SIZE = Number(0.0001, 1000)
+
+
+@dataclass(frozen=True)
+class ReadSettings(Settings):
+    """How a file becomes an image."""
+
+    frame: int | None = setting(None, Number(0, 10**6, whole=True), "Frame of a multi-frame file, from 0.")
+    window: str = setting("file", Choice(("file", "none")), "Apply the DICOM file's window or VOI table.")
+    pixel_size: float | None = setting(None, PIXEL_SIZE, "Pixel size in mm, in place of the file's own.")

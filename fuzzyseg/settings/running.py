@@ -1,0 +1,19 @@
+"""Settings of batches."""
+
+from dataclasses import dataclass
+
+from fuzzyseg.rules import Flag, Number, Settings, Shard, Text, setting
+
+
+@dataclass(frozen=True)
+class RunSettings(Settings):
+    """How many inputs are run. None of these changes a result."""
+
+    jobs: int | None = setting(
+        None, Number(1, 4096, whole=True), "Inputs at a time. By default, the cores that may be used.", "-j"
+    )
+    resume: bool = setting(False, Flag(), "Skip inputs that are finished with the same settings.")
+    shard: str | None = setting(None, Shard(), "Run only part I of N, for job arrays.")
+    scheduler: str | None = setting(None, Text("ADDRESS"), "Run on the Dask cluster at this address.")
+    worker_wait: float = setting(600.0, Number(0), "Seconds to wait while the cluster has no worker.")
+    overwrite: bool = setting(False, Flag(), "Replace files that are not this input's own results.")
