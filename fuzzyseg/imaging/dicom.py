@@ -12,6 +12,7 @@ from pydicom.pixels import apply_color_lut
 
 from fuzzyseg.errors import FuzzysegError, NoPixelsError
 from fuzzyseg.imaging.dicom_pixels import stored_pixels
+from fuzzyseg.imaging.dicom_view import side_of, view_of, word
 from fuzzyseg.imaging.image import Image, check_size
 from fuzzyseg.imaging.lookup import count_codes
 from fuzzyseg.imaging.streams import choose_frame, cut_short
@@ -35,7 +36,8 @@ def read_dicom(file: BinaryIO, settings: ReadSettings) -> Image:
         image = Image.from_array(pixels)
     else:
         image = _grey(dataset, frame, pixels, settings.window == "file")
-    return replace(image, spacing=_spacing(dataset, frame))
+    side = side_of(dataset, _group(dataset, frame, "FrameAnatomySequence"))
+    return replace(image, spacing=_spacing(dataset, frame), side=side, view=view_of(dataset))
 
 
 def _class_name(dataset: Dataset) -> str:
@@ -54,10 +56,6 @@ def _numbers(dataset: Dataset, keyword: str) -> list[float]:
 
 def _first(dataset: Dataset, keyword: str) -> float | None:
     return next(iter(_numbers(dataset, keyword)), None)
-
-
-def _word(dataset: Dataset, keyword: str) -> str:
-    return str(dataset.get(keyword) or "").strip().upper()
 
 
 def _group(dataset: Dataset, frame: int, keyword: str) -> Dataset:
@@ -85,13 +83,13 @@ def _grey(dataset: Dataset, frame: int, pixels: NDArray, use_window: bool) -> Im
     """Each stage works on the table of stored values, never on the pixels."""
     image = _stored(dataset, pixels)
     values = _modality(_group(dataset, frame, "PixelValueTransformationSequence"), image.levels)
-    intent = _word(dataset, "PresentationIntentType") or _class_name(dataset).upper()
-    if "FOR PROCESSING" in intent and _word(dataset, "PixelIntensityRelationship") == "LIN":
+    intent = word(dataset, "PresentationIntentType") or _class_name(dataset).upper()
+    if "FOR PROCESSING" in intent and word(dataset, "PixelIntensityRelationship") == "LIN":
         values = _attenuation(values, _first(dataset, "PixelIntensityRelationshipSign") == -1)
     else:
         if use_window:
             values = _windowed(_group(dataset, frame, "FrameVOILUTSequence"), values)
-        if dataset.PhotometricInterpretation == "MONOCHROME1" or _word(dataset, "PresentationLUTShape") == "INVERSE":
+        if dataset.PhotometricInterpretation == "MONOCHROME1" or word(dataset, "PresentationLUTShape") == "INVERSE":
             values = values.min() + values.max() - values
     padding = _padding(dataset, image.levels)
     if padding.any():
@@ -152,7 +150,7 @@ def _windowed(source: Dataset, values: NDArray) -> NDArray:
     if (tables := source.get("VOILUTSequence")) and tables[0].get("LUTData") is not None:
         return _through_table(tables[0], values)
     center, width = _first(source, "WindowCenter"), _first(source, "WindowWidth")
-    function = _word(source, "VOILUTFunction")
+    function = word(source, "VOILUTFunction")
     if center is None or width is None or width <= (0 if function in ("SIGMOID", "LINEAR_EXACT") else 1):
         return values
     if function == "SIGMOID":

@@ -37,6 +37,8 @@ class Image:
     levels: NDArray[np.float64]  # the value of every possible code
     spacing: tuple[float, float] | None = None  # mm between rows, then columns
     black_and_white: tuple[float, float] | None = None  # given where the codes do not tell
+    side: str | None = None  # L or R, where the file says which breast it is
+    view: str | None = None  # CC, MLO and so on, where the file says
 
     @classmethod
     def from_array(cls, pixels: "ArrayLike | Image") -> "Image":
