@@ -11,7 +11,7 @@ from typing import Any
 from fuzzyseg.batch.inputs import OWN_FOLDER, Input, find_inputs
 from fuzzyseg.batch.job import Job, Task
 from fuzzyseg.errors import FuzzysegError, SettingError
-from fuzzyseg.native.threads import usable_cores
+from fuzzyseg.native.cores import usable_cores
 from fuzzyseg.output.results import Record, Results, owner_of
 from fuzzyseg.settings.running import RunSettings
 

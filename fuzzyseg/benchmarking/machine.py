@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from fuzzyseg import __version__
-from fuzzyseg.native.threads import usable_cores
+from fuzzyseg.native.cores import usable_cores
 from fuzzyseg.output.files import read_bytes
 
 

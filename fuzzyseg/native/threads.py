@@ -9,16 +9,13 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
+from fuzzyseg.native.cores import usable_cores
+
 Result = TypeVar("Result")
 
 # Waking a thread costs about as much as this many simple operations on an element.
 _WORK_FOR_A_THREAD = 400_000
 _limit: int | None = None
-
-
-def usable_cores() -> int:
-    """The cores that this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def thread_count() -> int:
