@@ -57,7 +57,7 @@ def _edges(length: int, parts: int) -> NDArray[np.int64]:
 def shrink(image: Image, shape: tuple[int, int], every: int = 1) -> NDArray[np.float32]:
     """The mean value of each cell of a grid no finer than the image. ``every`` skips rows, for speed."""
     rows, columns = image.shape[:2]
-    out = np.empty((*shape, 3 if image.is_colour else 1), np.float32)
+    out = np.empty((*shape, image.shape[2] if image.is_colour else 1), np.float32)
     codes, levels = image.codes.reshape(rows, -1), image.levels.astype(np.float32)
     edges = _edges(rows, shape[0]), _edges(columns, shape[1])
 
