@@ -15,7 +15,17 @@ _TINT = 90  # of 256
 def displayed(image: Image) -> NDArray[np.uint8]:
     """Eight bits for the eye: grey is stretched over the values that occur, and colour is left true."""
     low, high = image.full_scale() if image.is_colour else image.value_range()
-    return look_up(image.codes, to_bytes(image.levels, low, high))
+    shown = look_up(image.codes, to_bytes(image.levels, low, high))
+    return as_rgb(shown) if image.is_colour else shown
+
+
+def as_rgb(channels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Two channels are shown as magenta and green. Of four, the last is laid over the others in grey."""
+    if channels.shape[2] == 2:
+        return channels.take([0, 1, 0], axis=2)
+    if channels.shape[2] == 4:
+        return channels[..., :3] // 2 + channels[..., 3:] // 2
+    return channels
 
 
 def to_bytes(values: NDArray, low: float, high: float) -> NDArray[np.uint8]:

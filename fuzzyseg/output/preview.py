@@ -14,7 +14,7 @@ from fuzzyseg.imaging.formats import OWN_MARK
 from fuzzyseg.imaging.image import Image
 from fuzzyseg.imaging.resize import sampled, shrink
 from fuzzyseg.output.palette import PALETTE
-from fuzzyseg.output.pictures import to_bytes
+from fuzzyseg.output.pictures import as_rgb, to_bytes
 
 _LONGEST, _LEAST_WIDTH, _GAP, _LINE = 512, 290, 6, 18
 _LEGEND_ENTRIES = 24
@@ -27,7 +27,7 @@ def thumbnail(image: Image, longest: int = _LONGEST) -> NDArray[np.uint8]:
     shape = max(1, round(image.shape[0] / factor)), max(1, round(image.shape[1] / factor))
     small = shrink(image, shape, every=max(1, int(factor / 2)))
     if image.is_colour:
-        return to_bytes(small, *image.full_scale())
+        return as_rgb(to_bytes(small, *image.full_scale()))
     return np.dstack([to_bytes(small, small.min(), small.max())] * 3)
 
 
