@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,7 @@ from pydicom.encaps import encapsulate
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_images"
+FAULTS = ROOT / "tests" / "data" / "faults"
 FUZZYSEG = [sys.executable, "-m", "fuzzyseg"]
 ENCODERS = {
     uid.JPEGLosslessSV1: lambda pixels: imagecodecs.jpeg8_encode(pixels, lossless=True, predictor=1, bitspersample=16),
@@ -59,6 +61,23 @@ def dicom_bytes(pixels, syntax=uid.ExplicitVRLittleEndian, **tags):
     file = io.BytesIO()
     dicom(np.ascontiguousarray(pixels), syntax, **tags).save_as(file, enforce_file_format=True)
     return file.getvalue()
+
+
+def item(**tags):
+    """A sequence of one item with these tags."""
+    dataset = Dataset()
+    for keyword, value in tags.items():
+        setattr(dataset, keyword, value)
+    return [dataset]
+
+
+def validation_errors(path):
+    """What dciodvfy finds wrong with a SEG; None if it is not installed."""
+    if not shutil.which("dciodvfy"):
+        return None
+    lines = subprocess.run(["dciodvfy", path], capture_output=True).stderr.decode(errors="replace").splitlines()
+    assert "Segmentation" in lines
+    return [line for line in lines if "Error" in line]
 
 
 def run(*arguments, env=None, **options):

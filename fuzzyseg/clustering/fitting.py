@@ -1,5 +1,7 @@
 """The one fuzzy c-means loop."""
 
+import math
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,10 +11,11 @@ from numpy.typing import NDArray
 from fuzzyseg.clustering.distances import EUCLIDEAN, Metric
 from fuzzyseg.clustering.initialisers import initial_centers, sketch_size
 from fuzzyseg.clustering.iteration import iterate
-from fuzzyseg.clustering.kernels import MOMENTS
+from fuzzyseg.clustering.kernels import MASS, MOMENTS
 from fuzzyseg.clustering.model import Model
 from fuzzyseg.clustering.passes import chunk_sums, scratch
 from fuzzyseg.clustering.samples import Samples
+from fuzzyseg.native.fastmath import EXP2_BITS
 from fuzzyseg.native.threads import in_parallel, worth_threads
 from fuzzyseg.progress import steps
 from fuzzyseg.settings.clustering import DISTANCES, FitSettings
@@ -20,6 +23,10 @@ from fuzzyseg.timing import stage
 
 _PLAIN_STEPS = 10  # before momentum, so that the fit settles into the same optimum as plain FCM
 _CHEAP_PASS = 200_000  # values times clusters; any grey image with 3 clusters is below it
+_STICKY_ABOVE = 2.0  # the fuzziness above which a sample can hold a centre
+_STICKY_SHARE = 0.1
+_PUSH = 0.01  # of the data's spread
+_WORTHWHILE = 1e-4  # of the objective; a smaller gain is rounding, or within the tolerance
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,13 +79,52 @@ def fit(
         # The slight tilt settles ties, as between pure red and pure blue, the same way every time.
         order = np.argsort(centers @ (1 + 1e-5 * np.arange(samples.features)), kind="stable")
         model = Model(centers[order], metric.reordered(order), settings.fuzziness, samples.frame)
+        converged = converged and not _is_beyond_precision(settings)
         doubts = _doubts(model, samples, converged, settings)
     scale = model.objective_scale
     return Fit(model, converged, objectives * scale, early * scale, warmup + len(early), doubts)
 
 
 def _converge(samples: Samples, centers: NDArray, metric: Metric, settings: FitSettings) -> tuple[NDArray, bool]:
-    """Iterate, changing ``centers`` and ``metric`` in place. Returns the objectives, and convergence."""
+    """Iterate, changing ``centers`` and ``metric`` in place. Returns the objectives, and convergence.
+
+    With a high fuzziness, a centre that sits on a sample barely moves even where the objective falls
+    away beside it. So the fit has converged only once pushing such centres aside no longer helps.
+    """
+    objectives, converged, masses = _iterate(samples, centers, metric, settings)
+    if settings.fuzziness <= _STICKY_ABOVE:
+        return objectives, converged
+    push, failures = _PUSH * samples.spread / np.sqrt(samples.features), 0
+    while converged and failures < 2 and (stuck := _on_a_sample(samples, centers, masses)).any():
+        if len(objectives) == settings.max_iter:
+            return objectives, False
+        pushed, its_metric = centers + np.float32(push) * stuck[:, None], deepcopy(metric)
+        rest = replace(settings, max_iter=settings.max_iter - len(objectives))
+        further, settled, its_masses = _iterate(samples, pushed, its_metric, rest)
+        if further[-1] < objectives[-1] * (1 - _WORTHWHILE):
+            centers[:] = pushed
+            for name in ("whiten", "offsets", "covariances"):
+                getattr(metric, name)[:] = getattr(its_metric, name)
+            objectives, converged, masses, failures = np.concatenate([objectives, further]), settled, its_masses, 0
+        else:
+            push, failures, converged = -push, failures + 1, settled
+    return objectives, converged
+
+
+def _on_a_sample(samples: Samples, centers: NDArray, masses: NDArray) -> NDArray[np.bool_]:
+    """The centres for which one nearby sample gives much of the mass, which is the summed ``weight * u**m``."""
+    stuck = np.zeros(len(centers), bool)
+    for cluster, center in enumerate(centers):
+        heavy = np.flatnonzero(samples.weights >= _STICKY_SHARE * masses[cluster])
+        squared = ((samples.values[:, heavy] - center[:, None]) ** 2).sum(axis=0)
+        stuck[cluster] = (squared < (_PUSH * samples.spread) ** 2).any()
+    return stuck
+
+
+def _iterate(
+    samples: Samples, centers: NDArray, metric: Metric, settings: FitSettings
+) -> tuple[NDArray, bool, NDArray]:
+    """Iterate in place until the moves are small. Returns the objectives, whether they are, and the masses."""
     (clusters, features), side = centers.shape, metric.whiten.shape[1]
     chunk, sums = chunk_sums(len(samples), clusters, MOMENTS + features + side * (side + 1) // 2)
     history = np.empty((settings.max_iter, 2))
@@ -106,12 +152,22 @@ def _converge(samples: Samples, centers: NDArray, metric: Metric, settings: FitS
         done = int(iterate(0, 0 if shared else len(sums), done, until, *data, *own, *rest))
         if done < 0:
             break
-    return history[: abs(done), 0], done < 0
+    return history[: abs(done), 0], done < 0, sums[0, :, MASS]
+
+
+def _is_beyond_precision(settings: FitSettings) -> bool:
+    """Whether ``u**m``, which can be as small as ``clusters**-m``, is out of the kernels' range."""
+    return settings.fuzziness * math.log2(settings.clusters) > 3 * EXP2_BITS
 
 
 def _doubts(model: Model, samples: Samples, converged: bool, settings: FitSettings) -> list[str]:
     doubts = []
-    if not converged:
+    if _is_beyond_precision(settings):
+        doubts.append(
+            f"the fit has not converged: with {settings.clusters} clusters, a fuzziness of {settings.fuzziness:g} "
+            "makes the weights too small to compute; lower it"
+        )
+    elif not converged:
         doubts.append(f"the fit has not converged after {settings.max_iter} iterations; raise max_iter")
     first, second, gap = model.closest_pair
     # A tenth of the room that each cluster would have if they shared the data's spread evenly.

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray as Array
 
-from fuzzyseg.native.fastmath import exp2, log2
+from fuzzyseg.native.fastmath import EXP2_BITS, exp2, log2
 from fuzzyseg.native.kernel import kernel
 
 F = np.float32
@@ -120,8 +120,14 @@ def _share(
         total[j] = F(1) / total[j]
     for j in range(size):
         smallest = min(smallest, factor[j])
-    for j in range(size):
-        factor[j] = weights[j] * exp2((smallest - factor[j]) * F(min(fuzziness, 1e30)))
+    if fuzziness * log2(F(len(scores))) <= EXP2_BITS:
+        for j in range(size):
+            factor[j] = weights[j] * exp2((smallest - factor[j]) * F(min(fuzziness, 1e30)))
+    else:
+        # u**m runs from 1 down to clusters**-m, which is below the floor of `exp2` but not of its cube.
+        for j in range(size):
+            root = exp2((smallest - factor[j]) * F(min(fuzziness, 1e30) / 3))
+            factor[j] = weights[j] * root * root * root
     return 2.0 ** (-fuzziness * float(smallest))
 
 

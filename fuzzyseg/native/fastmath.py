@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 F = np.float32
+EXP2_BITS = 40
 
 
 def log2(x: Any) -> Any:
@@ -20,7 +21,7 @@ def log2(x: Any) -> Any:
 
 def exp2(x: Any) -> Any:
     """2 to the power of a float32 that is at most 0. It bottoms out at 2**-40, clear of slow denormals."""
-    x = x if x > F(-40) else F(-40)
+    x = x if x > F(-EXP2_BITS) else F(-EXP2_BITS)
     whole = np.rint(x)
     f = x - whole
     tail = F(0.05550411) + f * (F(0.00961813) + f * (F(0.00133989) + f * F(0.00015403)))
