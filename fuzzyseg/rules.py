@@ -76,7 +76,10 @@ class Flag:
     """On or off."""
 
     def check(self, name: str, value: Any) -> bool:
-        return bool(value)
+        if not isinstance(value, str):
+            return bool(value)
+        # Any text but the empty one is true to Python, "false" included.
+        return Choice(("true", "false")).check(name, value) == "true"
 
 
 class Shard:

@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+from fuzzyseg import read_image
 from fuzzyseg.cli.main import cli
 from fuzzyseg.imaging.phantoms import breast
 
@@ -36,6 +37,17 @@ def fuzzy(tmp_path, monkeypatch):
         return result
 
     return invoke
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Reads bytes as a file, with `read_image` or another reader."""
+
+    def from_bytes(data, reader=read_image, **options):
+        (tmp_path / "file").write_bytes(data)
+        return reader(tmp_path / "file", **options)
+
+    return from_bytes
 
 
 @pytest.fixture

@@ -6,10 +6,11 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from fuzzyseg.errors import describe
-from fuzzyseg.imaging.formats import EXTENSIONS, HEAD, identify, is_own_output
+from fuzzyseg.imaging.formats import EXTENSIONS, HEAD, could_be_cut_dicom, identify, is_dicom_seg, is_own_output
 
 OWN_FOLDER = ".fuzzyseg"
 _OWN_ENDINGS = ("_report.json", "summary.csv", "review.html", ".part")
+_MARKER_FILES = ("LOCKFILE", "VERSION", "README", "DONE", "ICON")  # empty by design, on discs and in pipelines
 
 
 @dataclass(slots=True)
@@ -68,11 +69,11 @@ def _walk(folder: str, real: str, seen: set[str], results_too: bool) -> Iterator
                 yield from _walk(entry.path, item.real, seen, results_too)
         elif (is_link or not entry.is_file()) and os.path.exists(entry.path) and not os.path.isfile(entry.path):
             yield replace(item, skip="not a regular file")
-        elif not entry.name.endswith(_OWN_ENDINGS) and (not _sniff(item) or results_too):
+        elif not entry.name.endswith(_OWN_ENDINGS) and (not _sniff(item, results_too) or results_too):
             yield item
 
 
-def _sniff(item: Input) -> bool:
+def _sniff(item: Input, masks_too: bool) -> bool:
     """Note whether the file is an image, and return whether it is one of fuzzyseg's results."""
     try:
         with open(item.path, "rb", buffering=0) as file:
@@ -81,10 +82,23 @@ def _sniff(item: Input) -> bool:
         item.error = error.strerror
         return False
     kind, name = identify(head), os.path.basename(item.path)
-    # A file that is named like an image but is none is broken, not stray. "._x" is macOS's side file.
-    if kind is None and (stem_of(name) == name or name.startswith("._")):
+    if kind is None and not _is_broken_image(name, head):
         item.skip = "not an image"
+    if kind == "dicom" and is_dicom_seg(head) and not masks_too:
+        item.skip = "a DICOM SEG is a mask, not an image"
     return kind is not None and is_own_output(head)
+
+
+def _is_broken_image(name: str, head: bytes) -> bool:
+    """Whether a file in no known format was meant to be an image, and so fails instead of being skipped."""
+    if name.startswith("._"):  # macOS's side file
+        return False
+    if stem_of(name) != name:
+        return True
+    # DICOM files are often named IM0001, or by their UID.
+    extension = os.path.splitext(name)[1][1:]
+    is_marker = name.startswith((".", "_")) or name.strip().upper() in _MARKER_FILES
+    return (not extension or extension.isdecimal()) and not is_marker and could_be_cut_dicom(head)
 
 
 def _shorten_names(items: list[Input]) -> None:

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fuzzyseg.channel_names import channel_names
 from fuzzyseg.classify.saved_model import SavedModel, fit_model
 from fuzzyseg.classify.tables import Table
 from fuzzyseg.errors import FuzzysegError
 from fuzzyseg.imaging.denoising import denoise
-from fuzzyseg.imaging.image import Image
-from fuzzyseg.imaging.labels import as_region, class_codes
+from fuzzyseg.imaging.image import MAX_CHANNELS, Image
+from fuzzyseg.imaging.labels import as_region, sharp_class_codes
 from fuzzyseg.imaging.lookup import look_up
 from fuzzyseg.imaging.values import ValueTable, tabulate
 from fuzzyseg.segmentation.pipeline import prepare
@@ -23,8 +24,16 @@ _PIXELS_A_CLASS = 4000
 
 
 def _features(values: NDArray) -> dict[str, NDArray]:
-    names = ["value"] if values.shape[1] == 1 else ["red", "green", "blue"]
-    return dict(zip(names, values.T.astype(np.float64), strict=True))
+    return dict(zip(channel_names(values.shape[1]), values.T.astype(np.float64), strict=True))
+
+
+def _channels_of(model: SavedModel) -> int:
+    """The fewest channels that have every column of the model."""
+    names = {column.name for column in model.columns}
+    for count in range(1, MAX_CHANNELS + 1):
+        if names <= set(channel_names(count)):
+            return count
+    raise FuzzysegError("the model's columns are not an image's channels; fit it again with classify fit --labels")
 
 
 def fit_scribbles(image: Image | ArrayLike, scribbles: ArrayLike, **options: Any) -> SavedModel:
@@ -32,14 +41,15 @@ def fit_scribbles(image: Image | ArrayLike, scribbles: ArrayLike, **options: Any
 
     Labels up to 255 are kept as they are. Colours and larger labels become 1, 2 and so on, in order.
     """
-    image, marks = Image.from_array(image), np.asarray(scribbles)
-    painted = np.flatnonzero(as_region(marks, image.shape))
-    names, labels = np.unique(class_codes(marks).reshape(-1)[painted], return_inverse=True)
+    image, marks = Image.from_array(image), sharp_class_codes(scribbles, "scribble mask")
+    region = as_region(marks, image.shape)
+    painted = np.flatnonzero(region if image.valid is None else region & image.valid)
+    names, labels = np.unique(marks.reshape(-1)[painted], return_inverse=True)
     if not 2 <= len(names) <= MAX_CLUSTERS:
         raise FuzzysegError(
             f"the scribbles have {len(names)} labels; paint 2 to {MAX_CLUSTERS}, with a hard-edged brush"
         )
-    if marks.ndim == 3 or not np.isin(names, np.arange(1, MAX_CLUSTERS + 1)).all():
+    if np.ndim(scribbles) == 3 or not np.isin(names, np.arange(1, MAX_CLUSTERS + 1)).all():
         names = np.arange(1, len(names) + 1)
     members = (np.flatnonzero(labels == label) for label in range(len(names)))
     some = np.concatenate([own[:: len(own) // _PIXELS_A_CLASS + 1] for own in members])
@@ -76,9 +86,11 @@ def label_image(
     if model.full_scale is None:
         raise FuzzysegError("the model was fitted on a table; fit one on an image with classify fit --labels")
     image, inside, doubts = prepare(image, settings, mask, timings)
-    channels = 1 if model.columns[0].name == "value" else 3
+    channels = _channels_of(model)
     if channels == 1 and image.is_colour:
         raise FuzzysegError("the model was fitted on a grey image, and this one is in colour")
+    if image.channels != channels and (image.channels, channels) != (1, 3):  # grey is a colour too
+        raise FuzzysegError(f"the model was fitted on {channels} channels, and this image has {image.channels}")
     with stage(timings, "label"):
         denoised = denoise(image, inside) if spatial else None
         table = tabulate(denoised.image if denoised else image, inside)

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fuzzyseg.clustering.fitting import fit
 from fuzzyseg.clustering.samples import Samples
 from fuzzyseg.errors import FuzzysegError, SettingError
+from fuzzyseg.masked_arrays import hidden_entries
 from fuzzyseg.settings.clustering import DEFAULT, FitSettings
 
 _DTYPES = [np.float64, np.float32, np.uint8, np.uint16]
@@ -77,18 +78,25 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
             setattr(self, name, given[name])
 
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Cluster ``X``, shaped (n_samples, n_features). A weight of 2 equals a repeated row."""
+        """Cluster ``X``, shaped (n_samples, n_features). A weight of 2 equals a repeated row.
+
+        In a masked array, a row with a masked value is left out and gets the label -1.
+        """
         chosen = dict(vars(self))
         chosen.update(clusters=chosen["n_clusters"], seed=seed_from(chosen["random_state"]))
         given = None if isinstance(chosen["init"], str) else check_array(chosen.pop("init"))
         settings = FitSettings.pick(chosen)
-        rows = validate_data(self, X, dtype=_DTYPES)
+        hidden = hidden_entries(X)
+        rows = validate_data(self, X if hidden is None else np.ma.filled(X, 0), dtype=_DTYPES)
         if len(rows) < settings.clusters:
             raise FuzzysegError(f"n_samples={len(rows)} is too few for n_clusters={settings.clusters}")
         if given is not None and given.shape != (settings.clusters, rows.shape[1]):
             raise SettingError(f"init must have shape {(settings.clusters, rows.shape[1])}; got {given.shape}")
 
         weights = _checked_weights(sample_weight, len(rows))
+        if hidden is not None:
+            is_whole = ~hidden.any(axis=1)
+            weights = _checked_weights(is_whole * (1.0 if weights is None else weights), len(rows))
         table, table_weights, places = _condensed(rows, weights)
         samples = Samples.from_rows(table, table_weights)
         start = None if given is None else samples.frame.to_unit(given)
@@ -101,6 +109,8 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         self.cluster_centers_ = model.centers
         labels = model.nearest(rows) if places is None else assignment.labels[places]
         self.labels_ = labels.astype(np.int32)
+        if hidden is not None:
+            self.labels_[~is_whole] = -1
         self.objective_, self.validity_ = assignment.objective, assignment.validity
         self.n_iter_, self.converged_ = result.iterations, result.converged
         covariances = model.metric.covariances
@@ -130,6 +140,8 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
 
     def _rows(self, X: ArrayLike) -> NDArray:
         check_is_fitted(self)
+        if hidden_entries(X) is not None:
+            raise FuzzysegError("rows with masked values have no cluster; leave them out with numpy.ma.compress_rows")
         return validate_data(self, X, dtype=_DTYPES, reset=False)
 
 

@@ -2,6 +2,8 @@
 
 from pydicom import Dataset
 
+from fuzzyseg.imaging.dicom_tags import word
+
 # The views of PS3.16 CID 4014: abbreviation, SNOMED CT code, and the older SNOMED RT code.
 _VIEWS = (
     ("CC", "399162004", "R-10242"),
@@ -16,11 +18,6 @@ _VIEWS = (
     ("ISO", "441555000", "R-40AAA"),
 )
 _VIEW_OF = {spelling: spellings[0] for spellings in _VIEWS for spelling in spellings}
-
-
-def word(dataset: Dataset, keyword: str) -> str:
-    """A tag's text in capitals; empty if it is missing."""
-    return str(dataset.get(keyword) or "").strip().upper()
 
 
 def side_of(dataset: Dataset, anatomy: Dataset) -> str | None:

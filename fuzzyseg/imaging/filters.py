@@ -109,9 +109,15 @@ def _level_ground(
         if channels == 1:
             for j in range(width):
                 target[j] = slope[j] <= step
-        else:
+        elif channels == 3:
             for j in range(width // 3):
                 target[j] = max(slope[3 * j], slope[3 * j + 1], slope[3 * j + 2]) <= step
+        else:
+            for j in range(target.size):
+                steepest = slope[channels * j]
+                for channel in range(1, channels):
+                    steepest = max(steepest, slope[channels * j + channel])
+                target[j] = steepest <= step
 
 
 @kernel

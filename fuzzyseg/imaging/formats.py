@@ -4,6 +4,7 @@ import re
 
 HEAD = 1024  # bytes that `identify` and `is_own_output` need
 OWN_MARK = "fuzzyseg output"
+SEGMENT_NOTE = "fuzzyseg label {}"  # in a SEG, the label that a segment stands for
 EXTENSIONS = frozenset(
     {".dcm", ".dicom", ".dic", ".ima", ".png", ".tif", ".tiff", ".jpg", ".jpeg", ".pgm", ".ppm", ".pnm", ".bmp"}
 )
@@ -31,6 +32,17 @@ def identify(head: bytes) -> str | None:
 def identify_file(path: str) -> str | None:
     with open(path, "rb") as file:
         return identify(file.read(HEAD))
+
+
+def could_be_cut_dicom(head: bytes) -> bool:
+    """Whether these bytes, in which `identify` found nothing, are what a failed copy leaves of a DICOM file."""
+    is_blank_preamble = not head[:128].strip(b"\0") and (b"DICM".startswith(head[128:]) or not head.strip(b"\0"))
+    return is_blank_preamble or (len(head) < 8 and head[:2] in (b"\x02\0", b"\x08\0"))
+
+
+def is_dicom_seg(head: bytes) -> bool:
+    """Whether the file's class is Segmentation Storage, or its label map form."""
+    return re.search(rb"\x02\0\x02\0UI..1\.2\.840\.10008\.5\.1\.4\.1\.1\.66\.[47]", head, re.DOTALL) is not None
 
 
 def is_own_output(head: bytes) -> bool:

@@ -7,9 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fuzzyseg.errors import FuzzysegError
+from fuzzyseg.imaging.channels import over_black, without_repeats
 from fuzzyseg.imaging.lookup import count_codes, look_up, plain_levels
 from fuzzyseg.imaging.quantising import quantised
+from fuzzyseg.masked_arrays import hidden_entries, visible_pixels
 from fuzzyseg.settings.reading import MAX_PIXELS, ReadSettings
+
+MAX_CHANNELS = 4
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -33,26 +37,36 @@ class Image:
     Rescale, window and polarity change only ``levels``, so no full-size float array has to exist.
     """
 
-    codes: NDArray  # uint8 or uint16, C-contiguous, (rows, columns) or (rows, columns, 3)
+    codes: NDArray  # uint8 or uint16, C-contiguous, (rows, columns) or (rows, columns, channels)
     levels: NDArray[np.float64]  # the value of every possible code
     spacing: tuple[float, float] | None = None  # mm between rows, then columns
     black_and_white: tuple[float, float] | None = None  # given where the codes do not tell
     side: str | None = None  # L or R, where the file says which breast it is
     view: str | None = None  # CC, MLO and so on, where the file says
+    valid: NDArray[np.bool_] | None = None  # (rows, columns): the pixels that a masked array leaves visible
+    warnings: tuple[str, ...] = ()  # what the reader had to assume
 
     @classmethod
     def from_array(cls, pixels: "ArrayLike | Image") -> "Image":
-        """From any real array: grey, RGB, or either with alpha. Grey stored as RGB becomes one channel."""
+        """From any real array, grey or with up to four channels last.
+
+        8-bit RGBA is laid over black, and equal channels become one. A masked array's mask is kept.
+        """
         if isinstance(pixels, Image):
             return pixels
-        array = np.asarray(pixels)
-        if array.dtype.kind not in "buif":
-            raise FuzzysegError("an image must be an array of real numbers; use read_image for a file")
-        if array.ndim not in (2, 3) or (array.ndim == 3 and not 1 <= array.shape[2] <= 4):
-            raise FuzzysegError(f"an image must be rows x columns, with at most 4 channels last; got {array.shape}")
-        check_size(*array.shape[:2])
-        if array.ndim == 3:
-            array = _plain_channels(array)
+        array, valid = np.asarray(pixels), None
+        _check_shape(array)
+        if (hidden := hidden_entries(pixels)) is not None:
+            array, valid = _without_hidden(array, hidden)
+        if array.shape[2:] == (4,) and array.dtype == np.uint8:
+            array = over_black(array)
+        return replace(cls.from_channels(array), valid=valid)
+
+    @classmethod
+    def from_channels(cls, array: NDArray) -> "Image":
+        """From an array in which no channel is alpha."""
+        _check_shape(array)
+        array = without_repeats(array)
         array = np.ascontiguousarray(array, np.uint8 if array.dtype == bool else array.dtype.newbyteorder("="))
         if array.dtype in (np.uint8, np.uint16):
             return cls(array, plain_levels(array.itemsize))
@@ -70,7 +84,12 @@ class Image:
 
     @property
     def is_colour(self) -> bool:
+        """Whether there is a channel axis."""
         return self.codes.ndim == 3
+
+    @property
+    def channels(self) -> int:
+        return self.codes.shape[2] if self.is_colour else 1
 
     @property
     def is_plain(self) -> bool:
@@ -107,14 +126,20 @@ class Image:
         return replace(self, levels=top - self.levels, black_and_white=None)
 
 
-def _plain_channels(array: NDArray) -> NDArray:
-    """Lay a picture with alpha over black, and keep one channel if all are equal."""
-    if array.shape[2] in (2, 4):
-        array, alpha = array[..., :-1], array[..., -1:]
-        if alpha.min() < alpha.max():
-            laid = array * (alpha / np.float32(alpha.max()))
-            array = laid if array.dtype.kind == "f" else np.rint(laid).astype(array.dtype)
-    for part in (array[::16, ::16], array):  # a glance settles it for most colour pictures
-        if any((part[..., 0] != part[..., channel]).any() for channel in range(1, array.shape[2])):
-            return array
-    return array[..., 0]
+def _check_shape(array: NDArray) -> None:
+    if array.dtype.kind not in "buif":
+        raise FuzzysegError("an image must be an array of real numbers; use read_image for a file")
+    if array.ndim not in (2, 3) or (array.ndim == 3 and not 1 <= array.shape[2] <= MAX_CHANNELS):
+        wanted = f"rows x columns, with at most {MAX_CHANNELS} channels last"
+        raise FuzzysegError(f"an image must be {wanted}; got {array.shape}")
+    check_size(*array.shape[:2])
+
+
+def _without_hidden(array: NDArray, hidden: NDArray[np.bool_]) -> tuple[NDArray, NDArray[np.bool_]]:
+    """A masked array's values with the hidden ones made darkest, and where every channel may be used."""
+    valid = visible_pixels(hidden)
+    if not valid.any():
+        raise FuzzysegError("every pixel of the masked array is masked")
+    filled = array.copy()
+    filled[~valid] = array[valid].min(axis=0)  # they may be NaN or huge, which would spoil the value range
+    return filled, valid

@@ -1,5 +1,7 @@
 """The first paper's three noises, as R's imgnoise defines them."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -32,7 +34,8 @@ def add_noise(image: Image | ArrayLike, noise: str, seed: int = DEFAULT.seed) ->
             target[band] = np.rint(_disturb(clean.take(source[band]), kind, float(level), top, rng).clip(0, top))
 
     in_parallel(task, -(-source.size // _BAND), 8 * source.size)
-    return Image(noisy, black + span / top * plain_levels(noisy.itemsize), image.spacing, (black, white))
+    levels = black + span / top * plain_levels(noisy.itemsize)
+    return replace(image, codes=noisy, levels=levels, black_and_white=(black, white))
 
 
 def _disturb(values: NDArray, kind: str, level: float, top: int, rng: np.random.Generator) -> NDArray:

@@ -1,17 +1,19 @@
 """From a path to an image or a label mask."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyseg.errors import FuzzysegError
-from fuzzyseg.imaging.formats import HEAD, identify
+from fuzzyseg.imaging.formats import HEAD, could_be_cut_dicom, identify
 from fuzzyseg.imaging.image import Image
+from fuzzyseg.imaging.streams import choose_frame, choose_mask_frame, cut_short
+from fuzzyseg.quiet import silenced
 from fuzzyseg.settings.reading import ReadSettings
 
 Path = str | os.PathLike[str]
@@ -24,26 +26,61 @@ def read_image(
     window: str = ReadSettings.window,
     pixel_size: float | None = ReadSettings.pixel_size,
 ) -> Image:
-    """Read a DICOM, PNG, TIFF, JPEG, PGM, PPM or BMP file at its full depth, with brighter as denser.
+    """Read a picture at its full depth, with brighter as denser.
 
-    ``frame`` chooses from a multi-frame file, from 0. ``window="none"`` leaves out a DICOM file's window
-    or VOI table. ``pixel_size`` in mm replaces the file's spacing.
+    Parameters
+    ----------
+    path : a DICOM, PNG, TIFF, JPEG, PGM, PPM or BMP file, whatever its name
+    frame : the frame of a multi-frame file, from 0
+    window : ``"none"`` leaves out a DICOM file's window or VOI table
+    pixel_size : in mm; it replaces the file's spacing
+
+    Returns
+    -------
+    An `Image`. Its ``warnings`` tell of anything that had to be assumed.
     """
     settings = ReadSettings(frame, window, pixel_size)
-    with _opened(path) as (file, kind):
-        image = _decode(file, kind, settings, indices=False)
+    with _decoding(path) as (file, kind):
+        if kind == "dicom":
+            from fuzzyseg.imaging.dicom import read_dicom
+
+            image = read_dicom(file, settings)
+        else:
+            from fuzzyseg.imaging.raster import read_raster
+
+            image = read_raster(file, kind, partial(choose_frame, settings.frame), indices=False).image()
     return image.with_pixel_size(pixel_size)
 
 
-def read_labels(path: Path, *, role: str | None = None) -> NDArray:
-    """Read a mask as it is stored: a palette gives its indices, and colours keep their three channels.
+def read_labels(path: Path, *, frame: int | None = None, image: Path | None = None, role: str | None = None) -> NDArray:
+    """Read a mask's stored values, with no palette, padding, polarity, rescale or window.
 
-    JPEG blurs labels, so it is taken only for two of them, split half way. Errors name the ``role``, if any.
+    A DICOM SEG gives its segment numbers. JPEG blurs labels, so it is taken only for two, split half way.
+
+    Parameters
+    ----------
+    path : a DICOM SEG, or any file that `read_image` takes
+    frame : the frame of a stack of masks, from 0. A single mask serves every frame
+    image : the file that the mask belongs to. It chooses the plane of a SEG that covers several
+    role : what the mask is for, such as ``"truth"``. Errors then name it and the path
+
+    Returns
+    -------
+    Labels shaped (rows, columns), or colours shaped (rows, columns, 3).
     """
+    frame = ReadSettings(frame).frame
     try:
-        with _opened(path) as (file, kind):
-            image = _decode(file, kind, ReadSettings(window="none"), indices=True)
-        labels = image.codes if image.is_plain else image.levels[image.codes]
+        with _decoding(path) as (file, kind):
+            if kind == "dicom":
+                from fuzzyseg.imaging.dicom import read_dicom_labels
+
+                labels = read_dicom_labels(file, frame, None if image is None else os.fspath(image))
+            else:
+                from fuzzyseg.imaging.raster import read_raster
+
+                labels = read_raster(file, kind, partial(choose_mask_frame, frame), indices=True).labels()
+        if labels.ndim == 3 and labels.shape[2] != 3:
+            raise FuzzysegError(f"the mask has {labels.shape[2]} channels; save it as labels, grey or RGB")
         return _two_labels(labels) if kind == "jpeg" else labels
     except FuzzysegError as error:
         raise FuzzysegError(f"{role} {os.fspath(path)}: {error}" if role else str(error)) from error
@@ -58,30 +95,21 @@ def _two_labels(blurred: NDArray) -> NDArray:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[BinaryIO, str]]:
+def _decoding(path: Path) -> Iterator[tuple[BinaryIO, str]]:
+    """The open file and its format. Decoders' errors and warnings can quote a header, so none is passed on."""
     with open(path, "rb") as file:
         head = file.read(HEAD)
         if not head:
             raise FuzzysegError("empty file (0 bytes); copy or export it again")
         kind = identify(head)
+        if kind is None and could_be_cut_dicom(head):
+            raise cut_short()
         if kind is None:
             raise FuzzysegError("not an image; give a DICOM, PNG, TIFF, JPEG, PGM, PPM or BMP file")
         file.seek(0)
-        yield file, kind
-
-
-def _decode(file: BinaryIO, kind: str, settings: ReadSettings, indices: bool) -> Image:
-    # The decoders' own messages and warnings can quote a header, so none of them is passed on.
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
         try:
-            if kind == "dicom":
-                from fuzzyseg.imaging.dicom import read_dicom
-
-                return read_dicom(file, settings)
-            from fuzzyseg.imaging.raster import read_raster
-
-            return read_raster(file, kind, settings.frame, indices)
+            with silenced(), np.errstate(all="ignore"):
+                yield file, kind
         except (FuzzysegError, ImportError):
             raise
         except Exception as error:

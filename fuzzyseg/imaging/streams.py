@@ -1,9 +1,11 @@
 """Checks on compressed pictures that their decoders leave out."""
 
 import struct
+from collections.abc import Callable
 
 from fuzzyseg.errors import FuzzysegError
 
+FrameChoice = Callable[[int], int]  # from a file's number of frames to the one to read
 # Start-of-frame markers: all of JPEG's, and JPEG-LS's.
 _FRAME_MARKERS = {*range(0xC0, 0xD0), 0xF7} - {0xC4, 0xC8, 0xCC}
 
@@ -21,6 +23,11 @@ def choose_frame(frame: int | None, count: int) -> int:
     return frame or 0
 
 
+def choose_mask_frame(frame: int | None, count: int) -> int:
+    """The same for a mask, of which a single one serves every frame."""
+    return 0 if count == 1 else choose_frame(frame, count)
+
+
 def jpeg_header(stream: bytes) -> tuple[int, int, int, bool]:
     """Bits, rows and columns of a whole JPEG or JPEG-LS stream, and whether it is lossless JPEG."""
     position = 2
@@ -34,10 +41,10 @@ def jpeg_header(stream: bytes) -> tuple[int, int, int, bool]:
     return bits, rows, columns, stream[position + 1] == 0xC3
 
 
-def jpeg2000_size(stream: bytes) -> tuple[int, int]:
-    """Rows and columns of a whole JPEG 2000 stream."""
+def jpeg2000_header(stream: bytes) -> tuple[int, int, int]:
+    """Bits, rows and columns of a whole JPEG 2000 stream."""
     start = stream.index(b"\xff\x4f\xff\x51")
     if b"\xff\xd9" not in stream[-256:].rstrip(b"\0")[-16:]:
         raise cut_short()
     right, bottom, left, top = struct.unpack_from(">4I", stream, start + 8)
-    return bottom - top, right - left
+    return (stream[start + 42] & 0x7F) + 1, bottom - top, right - left

@@ -13,7 +13,7 @@ from fuzzyseg.native.threads import in_parallel
 
 @dataclass(frozen=True, eq=False)
 class ValueTable:
-    """Grey values are in rising order. Colours of more than 8 bits a channel keep a row for each pixel."""
+    """Grey values are in rising order. Channels other than 8-bit RGB keep a row for each pixel."""
 
     rows: NDArray  # (n_values, n_channels)
     counts: NDArray  # (n_values,)
@@ -31,12 +31,13 @@ def tabulate(image: Image, mask: NDArray[np.bool_] | None = None) -> ValueTable:
     if not image.is_colour:
         return _grey_table(image, mask)
     codes, levels = image.codes, None if image.is_plain else image.levels.astype(np.float32)
-    if codes.dtype == np.uint16:
+    if codes.dtype == np.uint16 and image.channels == 3:
         used = count_codes(codes) > 0
         if np.count_nonzero(used) <= 256:
             codes = look_up(codes, (used.cumsum() - 1).astype(np.uint8))
             levels = image.levels[used].astype(np.float32)
-    rows, counts, keys = (_distinct_colours if codes.dtype == np.uint8 else _every_pixel)(codes, mask)
+    is_rgb = codes.dtype == np.uint8 and image.channels == 3
+    rows, counts, keys = _distinct_colours(codes, mask) if is_rgb else _every_pixel(codes, mask)
     rows = rows if levels is None else look_up(rows, levels)
     return ValueTable(rows, counts, keys.reshape(codes.shape[:2]), None, mask)
 
@@ -55,7 +56,7 @@ def _grey_table(image: Image, mask: NDArray | None) -> ValueTable:
 
 
 def _every_pixel(codes: NDArray, mask: NDArray | None) -> tuple[NDArray, NDArray, NDArray]:
-    rows = codes.reshape(-1, 3)
+    rows = codes.reshape(-1, codes.shape[2])
     if mask is None:
         keys = np.arange(len(rows), dtype=np.uint32)
     else:

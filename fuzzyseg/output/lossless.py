@@ -2,24 +2,34 @@
 
 import os
 from collections.abc import Callable
+from typing import Any
 
-from fuzzyseg.errors import SettingError
+from fuzzyseg.errors import FuzzysegError, SettingError
 from fuzzyseg.imaging.image import Image
 from fuzzyseg.output.png import picture_png
 
 
+def _check_grey_or_rgb(image: Image) -> None:
+    if image.channels not in (1, 3):
+        raise FuzzysegError(f"only TIFF can hold {image.channels} channels; end the output's name in .tif")
+
+
 def _png(image: Image) -> bytes:
+    _check_grey_or_rgb(image)
     return picture_png(image.codes, is_result=False)
 
 
 def _tiff(image: Image) -> bytes:
     import imageio.v3 as imageio
 
-    colour = "rgb" if image.is_colour else "minisblack"
-    return imageio.imwrite("<bytes>", image.pixels, plugin="tifffile", extension=".tif", photometric=colour)
+    layout: dict[str, Any] = {"photometric": "rgb" if image.channels == 3 else "minisblack"}
+    if image.is_colour:
+        layout["planarconfig"] = "contig"
+    return imageio.imwrite("<bytes>", image.pixels, plugin="tifffile", extension=".tif", **layout)
 
 
 def _pnm(image: Image) -> bytes:
+    _check_grey_or_rgb(image)
     codes = image.codes
     header = f"P{6 if image.is_colour else 5}\n{codes.shape[1]} {codes.shape[0]}\n{256**codes.itemsize - 1}\n"
     return header.encode() + codes.astype(codes.dtype.newbyteorder(">")).tobytes()

@@ -52,10 +52,16 @@ def segment(
     emigration: float = DEFAULT.emigration,
     cooperation: str = DEFAULT.cooperation,
 ) -> Segmentation:
-    """Cluster a grey (rows, columns) or colour (rows, columns, 3) image by fuzzy c-means.
+    """Cluster an image by fuzzy c-means. Doubts about the fit are raised as `FuzzysegWarning`.
 
-    The keywords are the options of ``fuzzyseg segment``. ``mask`` is an array on the image's grid, and
-    only its non-zero pixels are clustered. Doubts about the fit are raised as `FuzzysegWarning`.
+    Parameters
+    ----------
+    image : an `Image`, or an array shaped (rows, columns) or (rows, columns, up to 4 channels).
+        8-bit RGBA is laid over black. What a masked array hides is left out, and gets label 0
+    clusters : their number, or ``"auto"``
+    mask : an array on the image's grid. Only its non-zero pixels are clustered
+
+    The other keywords are the options of ``fuzzyseg segment``, which ``docs/segment.md`` lists.
 
     Examples
     --------
@@ -131,14 +137,20 @@ def run_segmentation(
 def prepare(
     pixels: Image | ArrayLike, settings: SegmentSettings, mask: ArrayLike | None, timings: dict[str, float]
 ) -> tuple[Image, NDArray[np.bool_] | None, list[str]]:
-    """The image with any noise added, the pixels to label, and doubts about that region."""
-    image, doubts = Image.from_array(pixels), list[str]()
-    inside = None if mask is None else as_region(np.asarray(mask), image.shape)
+    """The image with any noise added, the pixels to label, and doubts about either."""
+    image = Image.from_array(pixels)
+    inside, doubts = image.valid, list(image.warnings)
+    if mask is not None:
+        region = as_region(mask, image.shape)
+        inside = region if inside is None else region & inside
+        if inside is not region and not inside.any():
+            raise FuzzysegError("the mask covers only masked pixels of the image; check that they belong together")
     if settings.region == "breast":
         from fuzzyseg.mammography.anatomy import breast_region
 
         with stage(timings, "region"):
-            breast, doubts = breast_region(image)
+            breast, about_outline = breast_region(image)
+        doubts += about_outline
         inside = breast if inside is None else inside & breast
         if not inside.any():
             raise FuzzysegError("the mask lies outside the breast; drop the mask or the region")

@@ -19,15 +19,6 @@ VARIANTS = Path(__file__).parent.parent / "data" / "variants"
 PIXELS = breast(40, 30)
 
 
-@pytest.fixture
-def read(tmp_path):
-    def from_bytes(data, reader=read_image, **options):
-        (tmp_path / "file").write_bytes(data)
-        return reader(tmp_path / "file", **options)
-
-    return from_bytes
-
-
 def saved(picture, kind, **options):
     file = io.BytesIO()
     picture.save(file, kind, **options)
