@@ -1,14 +1,13 @@
 """One input through one command: read, compute, write, report."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from fuzzyseg.errors import FuzzysegError, NoPixelsError, describe
-from fuzzyseg.imaging.formats import identify_file
+from fuzzyseg.errors import NoPixelsError, describe
 from fuzzyseg.output.results import Output, Record, Results, file_state, new_record, prefix
 from fuzzyseg.rules import Settings
 from fuzzyseg.settings.reading import ReadSettings
@@ -30,7 +29,8 @@ class Product:
     numbers: dict[str, Any]  # for the record
     warnings: list[str]
     timings: dict[str, float]
-    extras: Iterable[Output] = ()
+    # The command's own kinds of --save. They are generators, so only those asked for are made.
+    extras: Mapping[str, Iterator[Output]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,9 @@ class Job:
             record = self.results.finished(self.task.described, self._state())
         except (OSError, KeyError, TypeError, ValueError):
             return None
-        return record and record | {"input": self.source, "resumed": True}
+        if record is None or "missing_outputs" in record:
+            return None
+        return record | {"input": self.source, "resumed": True}
 
     def run(self) -> Record:
         """Never raises for a bad input: the record says what went wrong."""
@@ -107,17 +109,19 @@ class Job:
     def _run(self) -> Record:
         started, task, timings = perf_counter(), self.task, dict[str, float]()
         state = self._state()
-        if "seg" in task.save and identify_file(self._path) != "dicom":
-            raise FuzzysegError("a DICOM SEG needs a DICOM source; leave seg out of --save")
         with stage(timings, "read"):
             from fuzzyseg.imaging.reading import read_image, read_labels
 
             image = read_image(self._path, **asdict(task.reading))
-            mask = read_labels(os.path.join(task.base, task.mask), role="mask") if task.mask else None
+            mask = None
+            if task.mask:
+                mask_path = os.path.join(task.base, task.mask)
+                mask = read_labels(mask_path, frame=task.reading.frame, image=self._path, role="mask")
         product = task.compute(image, mask)
         timings |= {name: seconds for name, seconds in product.timings.items() if name != "total"}
         record = new_record(task.command, self.source, task.described)
-        record |= {"warnings": product.warnings, "shape": list(image.shape), "spacing_mm": image.spacing}
+        warnings = list(dict.fromkeys([*image.warnings, *product.warnings]))
+        record |= {"warnings": warnings, "shape": list(image.shape), "spacing_mm": image.spacing}
         record |= product.numbers
         computed = perf_counter()
 
@@ -126,21 +130,37 @@ class Job:
             stages = timings | {"write": now - computed, "total": now - started}
             record["timings"] = {name: round(seconds, 6) for name, seconds in stages.items()}
 
-        self.results.publish(record, self._outputs(product), state, finish)
+        self.results.publish(record, self._outputs(product, record), state, finish)
         return record
 
-    def _outputs(self, product: Product) -> Iterator[Output]:
-        from fuzzyseg.output.pictures import displayed, overlay
-        from fuzzyseg.output.png import mask_png, picture_png
+    def _outputs(self, product: Product, record: Record) -> Iterator[Output]:
+        """An output of ``--save`` that cannot be made is noted in the record, and costs no other."""
+        from fuzzyseg.output.png import mask_png
         from fuzzyseg.output.preview import preview_jpeg
 
-        task, own, labels = self.task, prefix(self.task.command), product.labels
+        task, labels = self.task, product.labels
         yield "mask", f"{task.mask_name}.png", mask_png(labels, max(product.names, default=0))
-        yield ("preview", f"{own}preview.jpg", preview_jpeg(product.image, labels, product.names, task.outlines))
-        if "overlay" in task.save:
-            yield "overlay", f"{own}overlay.png", picture_png(overlay(displayed(product.image), labels))
-        if "seg" in task.save and product.names:
-            from fuzzyseg.output.dicom_seg import seg_bytes
+        preview = preview_jpeg(product.image, labels, product.names, task.outlines)
+        yield "preview", f"{prefix(task.command)}preview.jpg", preview
+        makers = {"overlay": self._overlay(product), "seg": self._seg(product), **product.extras}
+        for kind, outputs in makers.items():
+            if kind not in task.save:
+                continue
+            try:
+                yield from outputs
+            except Exception as error:
+                record.setdefault("missing_outputs", []).append(kind)
+                record["warnings"].append(f"--save {kind} failed: {describe(error, self._path)}")
 
-            yield "seg", f"{own}seg.dcm", seg_bytes(self._path, task.reading.frame, labels, product.names)
-        yield from product.extras
+    def _overlay(self, product: Product) -> Iterator[Output]:
+        from fuzzyseg.output.pictures import displayed, overlay
+        from fuzzyseg.output.png import picture_png
+
+        picture = overlay(displayed(product.image), product.labels)
+        yield "overlay", f"{prefix(self.task.command)}overlay.png", picture_png(picture)
+
+    def _seg(self, product: Product) -> Iterator[Output]:
+        from fuzzyseg.output.dicom_seg import seg_bytes
+
+        data = seg_bytes(self._path, self.task.reading.frame, product.labels, product.names)
+        yield "seg", f"{prefix(self.task.command)}seg.dcm", data

@@ -46,12 +46,12 @@ class ModelTask(Task):
             result.image, result.labels, names, numbers, result.warnings, result.timings, self._extras(result)
         )
 
-    def _extras(self, result: "Labelling") -> Iterator[Output]:
-        if "memberships" in self.save:
-            maps = (result.table.paint((255 * share + 0.5).astype("u1")) for share in result.shares.T)
-            yield from numbered("membership", result.classes, maps)
-        if "clusters" in self.save:
-            yield from cluster_outputs(result.image, result.labels, result.classes)
+    def _extras(self, result: "Labelling") -> dict[str, Iterator[Output]]:
+        maps = (result.table.paint((255 * share + 0.5).astype("u1")) for share in result.shares.T)
+        return {
+            "memberships": numbered("membership", result.classes, maps),
+            "clusters": cluster_outputs(result.image, result.labels, result.classes),
+        }
 
     def columns(self, record: Record) -> dict[str, Any]:
         return {f"pixels_{label}": count for label, count in zip(record["classes"], record["pixels"], strict=True)}

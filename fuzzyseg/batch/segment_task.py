@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from fuzzyseg.batch.job import Product, Task
+from fuzzyseg.channel_names import channel_names
 from fuzzyseg.output.results import Output, Record
 from fuzzyseg.settings.clustering import SegmentSettings
 
@@ -37,25 +38,28 @@ class SegmentTask(Task):
             result.image, result.labels, names, result.summary(), result.warnings, result.timings, self._extras(result)
         )
 
-    def _extras(self, result: "Segmentation") -> Iterator[Output]:
+    def _extras(self, result: "Segmentation") -> dict[str, Iterator[Output]]:
         labels = range(1, len(result.centers) + 1)
-        if "memberships" in self.save:
-            yield from numbered("membership", labels, result.membership_pictures())
-        if "clusters" in self.save:
-            yield from cluster_outputs(result.image, result.labels, labels)
-        if "plot" in self.save:
-            from fuzzyseg.output.plots import fit_plot
-
-            yield "plot", "plot.png", fit_plot(result)
+        return {
+            "memberships": numbered("membership", labels, result.membership_pictures()),
+            "clusters": cluster_outputs(result.image, result.labels, labels),
+            "plot": _plot(result),
+        }
 
     def columns(self, record: Record) -> dict[str, Any]:
         row = {name: record[name] for name in ("clusters", "iterations", "converged", "objective")}
         row |= record["validity"]
         for label, (center, pixels) in enumerate(zip(record["centers"], record["pixels"], strict=True), start=1):
-            channels = [""] if len(center) == 1 else ["_red", "_green", "_blue"]
+            channels = [""] if len(center) == 1 else [f"_{name}" for name in channel_names(len(center))]
             row |= {f"center_{label}{channel}": value for channel, value in zip(channels, center, strict=True)}
             row[f"pixels_{label}"] = pixels
         return row
+
+
+def _plot(result: "Segmentation") -> Iterator[Output]:
+    from fuzzyseg.output.plots import fit_plot
+
+    yield "plot", "plot.png", fit_plot(result)
 
 
 def numbered(kind: str, labels: Sequence[int], pictures: "Iterator[NDArray]") -> Iterator[Output]:
@@ -69,4 +73,4 @@ def cluster_outputs(image: "Image", labels: "NDArray", classes: Sequence[int]) -
     from fuzzyseg.output.pictures import cluster_picture, displayed
 
     shown = displayed(image)
-    return numbered("cluster", classes, (cluster_picture(shown, labels, label) for label in classes))
+    yield from numbered("cluster", classes, (cluster_picture(shown, labels, label) for label in classes))

@@ -43,12 +43,16 @@ def command(source: str, truth: str | None, mask: str | None, folder: str, **opt
 
         image = read_image(source, **reading)
         known, inside = (
-            read_labels(path, role=role) if path else None for path, role in ((truth, "truth"), (mask, "mask"))
+            read_labels(path, frame=reading["frame"], image=source, role=role) if path else None
+            for path, role in ((truth, "truth"), (mask, "mask"))
         )
         result = compare(image, known, mask=inside, **settings)
         record["results"] = result.rows
+        record["warnings"] = list(image.warnings)
         if flagged := sum(row["flagged"] for row in result.rows):
-            record["warnings"] = [f"{flagged} fits did not converge or have coinciding centres; see the flagged column"]
+            record["warnings"] += [
+                f"{flagged} fits did not converge or have coinciding centres; see the flagged column"
+            ]
         outputs = [("table", "compare.csv", records_csv(result.rows)), ("grid", "compare.png", comparison_grid(result))]
         work.publish(
             folder, stem_of(os.path.basename(source)), outputs, [*filter(None, (truth, mask))], options["overwrite"]

@@ -66,13 +66,14 @@ def run_task(
         for record in records if run.is_single else printer.track(records, len(run.inputs), task.command):
             counts.update([record["status"], *["flagged"] * bool(record["warnings"])])
             counts["resumed"] += record.get("resumed", False)
+            counts["incomplete"] += "missing_outputs" in record
             printer.record(record, lines(record))
     if run.summary and not run.is_single:
         printer.note(
             f"{counts['ok']} ok ({counts['flagged']} flagged, {counts['resumed']} already done), "
             f"{counts['failed']} failed, {counts['skipped']} skipped; see {run.summary.table} and {run.summary.page}"
         )
-    return int(counts["failed"] > 0)
+    return int(counts["failed"] + counts["incomplete"] > 0)
 
 
 class OneInput:

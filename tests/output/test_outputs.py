@@ -1,10 +1,7 @@
 import io
 import json
-import shutil
-import subprocess
 from pathlib import Path
 
-import highdicom
 import imagecodecs
 import numpy as np
 import pytest
@@ -18,7 +15,7 @@ from fuzzyseg import read_image, read_labels
 from fuzzyseg.imaging.phantoms import breast
 from fuzzyseg.output.palette import PALETTE
 from fuzzyseg.output.png import mask_png, picture_png
-from tests.files import ROOT, SAMPLES, dicom_bytes
+from tests.files import SAMPLES, dicom_bytes
 
 
 @given(st.integers(0, 999), st.sampled_from([1, 7, 1500]), st.integers(1, 900), st.sampled_from([1, 3, 4, 15, 16, 255]))
@@ -49,52 +46,6 @@ def test_every_output_shows_the_result_and_the_report_is_the_record(fuzzy):
     assert pictures["plot"].std() > 10 and max(pictures["preview"].shape) < 700
     for colour in PALETTE[1:4].astype(int):
         assert (np.abs(pictures["preview"] - colour).max(axis=2) < 12).mean() > 0.03
-
-
-SOURCES = {
-    "film": SAMPLES / "mammo.dcm",
-    **{
-        name: ROOT / "tests/data/variants/same" / name
-        for name in ("mg_three_windows.dcm", "mg_no_preamble.dcm", "tomo_3_frames.dcm")
-    },
-    "stripped": Path("stripped.dcm"),
-}
-
-
-@pytest.mark.parametrize("name", SOURCES)
-def test_a_seg_refers_to_its_source_reads_back_equal_and_is_valid(fuzzy, name):
-    Path("stripped.dcm").write_bytes(dicom_bytes(breast(61, 47)))
-    frame = int("tomo" in name)
-    (record,) = fuzzy("segment", SOURCES[name], "--frame", frame, "--save", "seg", "--json").records
-    seg = highdicom.seg.segread(record["outputs"]["seg"])
-    ((_, _, source),) = seg.get_source_image_uids()
-    assert source.encode() in SOURCES[name].read_bytes()
-    options = {"combine_segments": True, "ignore_spatial_locations": True}
-    labels = (
-        seg.get_pixels_by_source_frame(source, [2], **options)
-        if frame
-        else seg.get_pixels_by_source_instance([source], **options)
-    )
-    assert_array_equal(labels[0], read_labels(record["outputs"]["mask"]))
-    if not shutil.which("dciodvfy"):
-        pytest.skip("dicom3tools is not installed")
-    checked = subprocess.run(["dciodvfy", record["outputs"]["seg"]], capture_output=True, text=True).stderr
-    assert "Segmentation" in checked and "Error" not in checked
-
-
-@pytest.mark.parametrize("command", ["density", "masses"])
-def test_findings_export_as_seg(fuzzy, command):
-    (record,) = fuzzy(command, SAMPLES / "mammo.dcm", "--save", "seg,overlay", "--json").records
-    planes = highdicom.seg.segread(record["outputs"]["seg"]).pixel_array
-    assert_array_equal(np.tensordot([1, 2, 3], planes, 1), read_labels(record["outputs"]["mask"]))
-
-
-def test_seg_is_refused_before_any_work_without_a_dicom_or_the_extra(fuzzy, monkeypatch):
-    result = fuzzy("segment", SAMPLES / "shapes.png", "--save", "seg")
-    assert result.exit_code == 1 and "needs a DICOM source" in result.errors[0]
-    monkeypatch.setattr("fuzzyseg.batch.runner.find_spec", lambda name: None)
-    (line,) = fuzzy("segment", SAMPLES / "mammo.dcm", "--save", "seg").errors
-    assert "[seg]" in line and not list(Path().iterdir())
 
 
 def test_a_patients_name_reaches_no_output_and_no_socket_is_opened(fuzzy, monkeypatch):
