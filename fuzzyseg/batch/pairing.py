@@ -7,8 +7,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fuzzyseg.batch.inputs import find_inputs, stem_of
-from fuzzyseg.imaging.formats import HEAD, is_own_output
+from fuzzyseg.imaging.formats import HEAD, identify_file, is_own_output
 
+KINDS = ("mask", "tissue", "masses")
+_KIND_OF_SEG = {None: "mask", "density": "tissue", "masses": "masses"}
+_OWN_SEG = re.compile(r"(?:_(density|masses))?_seg$")
+_OWN_PICTURE = re.compile(r"_(preview|overlay|plot|compare|cv|(membership|cluster)_\d+)$")
 _ENDING = re.compile(r"[_\-.](mask|tissue|masses|truth|gt|labels?|seg|pred|prediction)$")
 
 
@@ -20,16 +24,36 @@ class Pair(NamedTuple):
     problem: str | None = None
 
 
-def _masks(folder: str, kind: str | None) -> dict[str, list[str]]:
-    """Masks by name. Of fuzzyseg's own results only label images count, and only those of ``kind`` if given."""
-    found = defaultdict(list)
-    endings = tuple(f"_{ending}" for ending in ([kind] if kind else ["mask", "tissue", "masses"]))
+def _masks(folder: str) -> tuple[dict[str, list[str]], set[str]]:
+    """The paths of masks by name, and the names of those that fuzzyseg wrote."""
+    found, own, own_segs = defaultdict(list), set(), {}
     for item in find_inputs([folder], results_too=True):
         name = stem_of(os.path.relpath(item.path, folder)).casefold()
-        if item.skip or (not item.error and not name.endswith(endings) and _is_result(item.path)):
+        if item.skip:
             continue
-        found[name].append(item.path)
-    return found
+        if item.error or not _is_result(item.path):
+            found[name].append(item.path)
+        elif (seg := _OWN_SEG.search(name)) and identify_file(item.path) == "dicom":
+            own_segs[f"{name[: seg.start()]}_{_KIND_OF_SEG[seg[1]]}"] = item.path
+        elif not _OWN_PICTURE.search(name):
+            found[name].append(item.path)
+            own.add(name)
+    # A SEG repeats the PNG beside it, so it counts only where that is gone.
+    for name, path in own_segs.items():
+        if name not in own:
+            found[name].append(path)
+            own.add(name)
+    return found, own
+
+
+def _of_kind(folder: str, kind: str | None, is_truth: bool) -> dict[str, list[str]]:
+    """The masks without fuzzyseg's own of other kinds. A truth stays unless it has a sibling of that ``kind``."""
+    masks, own = _masks(folder)
+    for name in own if kind else ():
+        stem, _, ending = name.rpartition("_")
+        if ending in KINDS and ending != kind and (not is_truth or f"{stem}_{kind}" in own):
+            del masks[name]
+    return masks
 
 
 def _is_result(path: str) -> bool:
@@ -39,11 +63,11 @@ def _is_result(path: str) -> bool:
 
 def pair_folders(predictions: str, truths: str, kind: str | None) -> Iterator[Pair]:
     """Names match as they are or, failing that, without an ending such as ``_mask`` or ``_truth``."""
-    known, claims = _masks(truths, kind), defaultdict[tuple[str, ...], list[str]](list)
+    known, claims = _of_kind(truths, kind, is_truth=True), defaultdict[tuple[str, ...], list[str]](list)
     shortened = defaultdict(list)
     for name in known:
         shortened[_ENDING.sub("", name)].append(name)
-    for name, paths in _masks(predictions, kind).items():
+    for name, paths in _of_kind(predictions, kind, is_truth=False).items():
         short = _ENDING.sub("", name)
         names = next(([one] for one in (name, short) if one in known), shortened.get(short, []))
         if names:

@@ -1,17 +1,20 @@
 """fuzzyseg evaluate"""
 
 import os
+from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
 import click
 
-from fuzzyseg.batch.pairing import Pair, pair_folders
-from fuzzyseg.cli.options import options_of, printing_options
+from fuzzyseg.batch.pairing import KINDS, Pair, pair_folders
+from fuzzyseg.cli.options import DEFAULT_FOLDER, options_of, overwrite_option, printing_options
 from fuzzyseg.cli.printing import Printer, table
 from fuzzyseg.cli.running import OneInput
-from fuzzyseg.errors import FuzzysegError, SettingError
+from fuzzyseg.errors import FuzzysegError, SettingError, describe
 from fuzzyseg.output.results import Record
+from fuzzyseg.output.score_table import write_scores
+from fuzzyseg.settings.reading import ReadSettings
 from fuzzyseg.settings.scoring import ScoreSettings
 
 
@@ -19,54 +22,89 @@ from fuzzyseg.settings.scoring import ScoreSettings
 @click.argument("prediction")
 @click.argument("truth")
 @options_of(ScoreSettings)
+@options_of(ReadSettings, only=("frame",))
 @click.option(
     "--kind",
-    type=click.Choice(["mask", "tissue", "masses"], case_sensitive=False),
+    type=click.Choice(KINDS, case_sensitive=False),
     help="Which of fuzzyseg's label images to score, where a folder has several.",
 )
+@click.option(
+    "-o", "--output", metavar="DIR|CSV", help=f"Where to write the table. For folders, {DEFAULT_FOLDER} by default."
+)
+@overwrite_option
 @printing_options
-def command(prediction: str, truth: str, kind: str | None, as_json: bool, quiet: bool, **options: Any) -> int:
+def command(prediction: str, truth: str, kind: str | None, output: str | None, **options: Any) -> int:
     """Score masks against truth: two files, or two folders whose files pair by name."""
-    settings, printer = vars(ScoreSettings.pick(options)), Printer(as_json, quiet)
+    settings, frame = ScoreSettings.pick(options), ReadSettings.pick(options).frame
+    printer = Printer(options["as_json"], options["quiet"])
     folders = os.path.isdir(prediction) or os.path.isdir(truth)
     if folders and os.stat(prediction) and os.stat(truth) and not (os.path.isdir(prediction) and os.path.isdir(truth)):
         raise SettingError("give two files or two folders, not one of each")
     pairs = list(pair_folders(prediction, truth, kind)) if folders else [Pair(prediction, truth)]
-    status, scored = 0, []
+    status, records = 0, []
     for pair in printer.track(pairs, len(pairs), "evaluate"):
-        work = OneInput("evaluate", pair.path, settings | {"truth": pair.truth})
+        work = OneInput("evaluate", pair.path, vars(settings) | {"frame": frame, "truth": pair.truth})
         with work.attempt() as record:
-            record |= _score(pair, settings)
+            record |= _score(pair, settings, frame)
         status |= work.report(printer, lambda record: [_headline(record), *([] if folders else _classes(record))])
-        if record["status"] == "ok":
-            scored.append((record["accuracy"], record["mean_dice"]))
-    if folders and not (scored or status):
+        records.append(record)
+    if all(record["status"] == "skipped" for record in records):
         raise FuzzysegError(f"no file in {prediction} has a partner of the same name in {truth}")
-    if folders and scored:
-        accuracy, dice = map(fmean, zip(*scored, strict=True))
-        unpaired = sum(pair.truth is None for pair in pairs)
-        printer.lines(
-            [f"mean of {len(scored)} pairs: accuracy {accuracy:.4f}, Dice {dice:.4f}; {unpaired} files unpaired"]
-        )
+    if folders:
+        printer.lines(_means(records))
+    if folders or output:
+        try:
+            path = write_scores(records, output or DEFAULT_FOLDER, (prediction, truth), options["overwrite"])
+            printer.note(f"see {path}")
+        except (OSError, FuzzysegError) as error:
+            if output:
+                raise
+            # The scores are printed already, and a data folder is often read-only.
+            printer.warn(f"the table was not written: {describe(error)}")
     return status
 
 
-def _score(pair: Pair, settings: dict[str, Any]) -> Record:
+def _score(pair: Pair, settings: ScoreSettings, frame: int | None) -> Record:
     from fuzzyseg.imaging.reading import read_labels
-    from fuzzyseg.segmentation.scoring import evaluate
+    from fuzzyseg.segmentation.scoring import score
 
     if pair.truth is None:
         return {"status": "skipped", "error": "no partner", "warnings": [pair.problem]}
     if pair.problem:
         raise FuzzysegError(pair.problem)
-    return evaluate(read_labels(pair.path), read_labels(pair.truth, role="truth"), **settings).summary()
+    found, known = read_labels(pair.path, frame=frame), read_labels(pair.truth, frame=frame, role="truth")
+    return score(found, known, settings).summary()
 
 
 def _headline(record: Record) -> str:
-    line = "{input}: accuracy {accuracy:.4f}, mean Dice {mean_dice:.4f}, adjusted Rand index {adjusted_rand_index:.4f}"
-    return line.format_map(record)
+    scope = "" if record["background"] is None else " without the background"
+    others = "mean IoU {mean_iou:.4f}, accuracy {accuracy:.4f}, adjusted Rand index {adjusted_rand_index:.4f}"
+    return f"{record['input']}: mean Dice {record['mean_dice']:.4f}{scope}, {others.format_map(record)}"
 
 
 def _classes(record: Record) -> list[str]:
     heading = ["class", "predicted", "pixels", "Dice", "IoU", f"95% Hausdorff ({record['distance_unit']})"]
-    return table(heading, (list(score.values()) for score in record["classes"]))
+    rows = []
+    for label, *scores in (one.values() for one in record["classes"]):
+        rows.append([f"{label} (background)" if label == record["background"] else label, *scores])
+    return table(heading, [*rows, *([None, label, None, None, None, None] for label in record["extra_labels"])])
+
+
+def _means(records: list[Record]) -> Iterator[str]:
+    scored = [record for record in records if record["status"] == "ok"]
+    if not scored:
+        return
+    dice, iou, accuracy = (fmean(record[name] for record in scored) for name in ("mean_dice", "mean_iou", "accuracy"))
+    unpaired, failed = (sum(record["status"] == status for record in records) for status in ("skipped", "failed"))
+    yield (
+        f"mean of {len(scored)} pairs: Dice {dice:.4f}, IoU {iou:.4f}, accuracy {accuracy:.4f}; "
+        f"{unpaired} files unpaired, {failed} failed"
+    )
+    # An empty truth scores only 0 or 1, so many of them would swamp the figure for the findings.
+    with_findings = [record["mean_dice"] for record in scored if _has_findings(record)]
+    if 0 < len(with_findings) < len(scored):
+        yield f"mean of the {len(with_findings)} whose truth has a finding: Dice {fmean(with_findings):.4f}"
+
+
+def _has_findings(record: Record) -> bool:
+    return any(scores["label"] != record["background"] for scores in record["classes"])

@@ -10,6 +10,7 @@ from fuzzyseg.rules import Choice, Flag, Settings, Several
 from fuzzyseg.settings.running import RunSettings
 
 Decorator = Callable[[Any], Any]
+DEFAULT_FOLDER = "fuzzyseg_out"
 
 
 def stacked(*decorators: Decorator) -> Decorator:
@@ -59,5 +60,5 @@ printing_options = stacked(
 )
 overwrite_option = options_of(RunSettings, only=("overwrite",))
 folder_option = click.option(
-    "-o", "--output", "folder", default="fuzzyseg_out", metavar="DIR", show_default=True, help="Folder for results."
+    "-o", "--output", "folder", default=DEFAULT_FOLDER, metavar="DIR", show_default=True, help="Folder for results."
 )

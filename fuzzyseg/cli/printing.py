@@ -77,6 +77,9 @@ class Printer:
         if not self.quiet:
             _echo(line, err=True)
 
+    def warn(self, line: str) -> None:
+        _echo(f"warning: {line}", err=True)
+
     def record(self, record: dict[str, Any], lines: Iterable[str] = ()) -> None:
         """An input's error or warnings, then its record or the ``lines`` that stand for it."""
         if record["status"] == "failed":
@@ -84,7 +87,7 @@ class Printer:
         elif record["status"] == "skipped":
             self.note(f"skipped: {record['input']}: {record['error']}")
         for warning in record["warnings"]:
-            _echo(f"warning: {record['input']}: {warning}", err=True)
+            self.warn(f"{record['input']}: {warning}")
         if self.as_json:
             _echo(json.dumps(record, allow_nan=False))
         elif record["status"] == "ok":

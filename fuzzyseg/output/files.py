@@ -85,16 +85,23 @@ def digest(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
 
 
-def write_named(path: str, data: bytes, inputs: Sequence[str], overwrite: bool) -> None:
-    """Write a file that the user named. Without ``overwrite`` it replaces only the same inputs' last result.
+def _receipt(path: str, inputs: Sequence[str]) -> str:
+    """A file that the user named has no report beside it, so its checksum is kept in the user's cache."""
+    return "receipt_" + digest(repr([os.path.realpath(one) for one in (path, *inputs)]))
 
-    Such a file has no report beside it, so its receipt is kept in the user's cache.
-    """
+
+def may_write(path: str, data: bytes, inputs: Sequence[str]) -> bool:
+    """Whether the name is free, or has this same content or the same inputs' last result."""
+    if not os.path.lexists(path):
+        return True
+    found = read_bytes(path)
+    return found is not None and (found == data or checksum(found).encode() == user_cache.load(_receipt(path, inputs)))
+
+
+def write_named(path: str, data: bytes, inputs: Sequence[str], overwrite: bool) -> None:
+    """Write a file that the user named. Without ``overwrite`` it replaces only the same inputs' last result."""
     refuse_input(path, inputs)
-    receipt = "receipt_" + digest(repr([os.path.realpath(one) for one in (path, *inputs)]))
-    if not overwrite and os.path.lexists(path):
-        found = read_bytes(path)
-        if found is None or (found != data and checksum(found).encode() != user_cache.load(receipt)):
-            raise not_ours(path)
+    if not (overwrite or may_write(path, data, inputs)):
+        raise not_ours(path)
     write_whole(path, data)
-    user_cache.store(receipt, checksum(data).encode())
+    user_cache.store(_receipt(path, inputs), checksum(data).encode())

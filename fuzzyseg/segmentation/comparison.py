@@ -13,8 +13,8 @@ from fuzzyseg.imaging.labels import check_same_size
 from fuzzyseg.imaging.noise import add_noise
 from fuzzyseg.imaging.resize import sampled
 from fuzzyseg.progress import steps
+from fuzzyseg.segmentation.matching import Classes, accuracy, best_match, confusion
 from fuzzyseg.segmentation.pipeline import prepare, run_segmentation
-from fuzzyseg.segmentation.scoring import Classes, accuracy, best_match, confusion
 from fuzzyseg.settings.clustering import CompareSettings, SegmentSettings
 
 _PICTURE_SIDE = 200
@@ -46,6 +46,7 @@ def compare(
         options["clusters"] = max(2, min(255, len(known.names))) if known else SegmentSettings.clusters
     settings = SegmentSettings(**options)
     clean, inside, _ = prepare(image, replace(settings, noise=None), mask, {})
+    clean = replace(clean, warnings=())  # the reader's doubts are not those of any one fit
     settings = replace(settings, noise=None, region="image")
     if known:
         check_same_size("truth", known.indices.shape, "image", clean.shape)

@@ -6,13 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fuzzyseg.errors import FuzzysegError
-from fuzzyseg.imaging.labels import check_same_size, class_codes
-from fuzzyseg.imaging.lookup import count_codes, look_up
-from fuzzyseg.native.threads import thread_count
+from fuzzyseg.errors import FuzzysegError, warn_of
+from fuzzyseg.masked_arrays import hidden_entries, visible_pixels
+from fuzzyseg.segmentation.hausdorff import class_edges, hausdorff95
+from fuzzyseg.segmentation.matching import (
+    Classes,
+    Matching,
+    Name,
+    accuracy,
+    confusion,
+    match_by_label,
+    match_by_overlap,
+)
 from fuzzyseg.settings.scoring import ScoreSettings
-
-Name = int | float | str
 
 
 @dataclass(frozen=True)
@@ -20,7 +26,7 @@ class ClassScore:
     """One class of the truth. A colour is named ``#rrggbb``."""
 
     label: Name
-    predicted_label: Name | None  # None if no cluster was left for it
+    predicted_label: Name | None  # None if nothing was left to pair it with
     pixels: int
     dice: float
     iou: float
@@ -29,62 +35,20 @@ class ClassScore:
 
 @dataclass(frozen=True)
 class Scores:
-    """What `evaluate` returns."""
+    """What `evaluate` returns. The two means are over the findings: every class but the background."""
 
     accuracy: float
     mean_dice: float
     mean_iou: float
     adjusted_rand_index: float
     distance_unit: str
-    classes: list[ClassScore]
+    classes: list[ClassScore]  # the background too, unless it is ignored
+    background: Name | None  # the truth's, if it has one
+    extra_labels: list[Name]  # those of the prediction that pair with no class
+    warnings: list[str]
 
     def summary(self) -> dict[str, Any]:
         return asdict(self)
-
-
-@dataclass(frozen=True, eq=False)
-class Classes:
-    """A mask as indices into its classes' names."""
-
-    indices: NDArray[np.uint8]
-    names: list[Name]
-
-    @classmethod
-    def of(cls, mask: ArrayLike, role: str) -> "Classes":
-        array = np.asarray(mask)
-        codes = np.ascontiguousarray(class_codes(array))
-        if not codes.size or (codes.dtype.kind == "f" and not np.isfinite(codes).all()):
-            raise FuzzysegError(f"the {role} is empty or holds NaN")
-        if codes.dtype in (np.uint8, np.uint16):
-            used = count_codes(codes) > 0
-            values, indices = np.flatnonzero(used), look_up(codes, (used.cumsum() - 1).astype(np.uint8))
-        else:
-            flat = codes.reshape(-1)
-            values = np.unique(np.append(flat[1:][flat[1:] != flat[:-1]], flat[0]))  # a mask is mostly runs
-            indices = values.searchsorted(codes).astype(np.uint8)
-        if len(values) > 256:
-            raise FuzzysegError(f"the {role} has {len(values)} distinct values, so it is a picture, not a mask")
-        if array.ndim == 3:
-            return cls(indices, [f"#{value:06x}" for value in values])
-        return cls(indices, [int(value) if float(value).is_integer() else float(value) for value in values])
-
-
-def confusion(prediction: Classes, truth: Classes) -> NDArray[np.int64]:
-    """Pixel counts, shaped (true classes, predicted classes)."""
-    check_same_size("prediction", prediction.indices.shape, "truth", truth.indices.shape)
-    pairs = truth.indices.astype(np.uint16) << 8 | prediction.indices
-    return count_codes(pairs).reshape(256, 256)[: len(truth.names), : len(prediction.names)]
-
-
-def best_match(counts: NDArray) -> dict[int, int]:
-    """The one-to-one pairing of true and predicted classes that agrees on the most pixels."""
-    from scipy.optimize import linear_sum_assignment
-
-    return dict(np.transpose(linear_sum_assignment(counts, maximize=True)).tolist())
-
-
-def accuracy(counts: NDArray, pairs: dict[int, int]) -> float:
-    return float(sum(counts[pair] for pair in pairs.items()) / counts.sum())
 
 
 def evaluate(
@@ -92,55 +56,106 @@ def evaluate(
     truth: ArrayLike,
     *,
     match: str = ScoreSettings.match,
+    background: int | str = ScoreSettings.background,
     ignore: int | None = ScoreSettings.ignore,
     pixel_size: float | None = ScoreSettings.pixel_size,
 ) -> Scores:
-    """Score labels against truth. Either may hold labels, grey levels or RGB colours.
+    """Score a mask against truth.
 
-    ``match="none"`` compares labels as they are. Pixels whose truth is ``ignore`` are left out.
+    Parameters
+    ----------
+    prediction, truth : labels, grey levels, probabilities or RGB colours, of one size.
+        What a masked array hides is 0 in the prediction, and is left out in the truth
+    match : ``"optimal"`` pairs clusters with classes; ``"none"`` takes labels as they are
+    background : the truth's label that the means leave out, or ``"none"``
+    ignore : a label of the truth whose pixels are left out altogether
+    pixel_size : in mm, for the Hausdorff distances
 
     Examples
     --------
-    >>> evaluate([[1, 1, 2, 2]], [[7, 7, 7, 0]]).accuracy
-    0.75
+    >>> scores = evaluate([[0, 0, 0, 1, 1, 1]], [[0, 0, 0, 0, 0, 255]])
+    >>> scores.mean_dice, round(scores.accuracy, 2)
+    (0.5, 0.67)
     """
-    settings = ScoreSettings.pick(locals())
-    found, known = Classes.of(prediction, "prediction"), Classes.of(truth, "truth")
-    counts, inside = confusion(found, known), None
-    for index, name in enumerate(known.names):
-        if (int(name[1:], 16) if isinstance(name, str) else name) == settings.ignore:
-            counts[index], inside = 0, known.indices != index
-    scored = np.flatnonzero(counts.any(axis=1))
-    if not scored.size:
-        raise FuzzysegError(f"every pixel of the truth is {settings.ignore}, which is ignored")
-    if settings.match == "optimal":
-        pairs = {int(scored[row]): column for row, column in best_match(counts[scored]).items()}
-    elif isinstance(found.names[0], str) != isinstance(known.names[0], str):
-        raise FuzzysegError("colours cannot be compared with label numbers as they are; use --match optimal")
-    else:
-        pairs = {row: found.names.index(name) for row, name in enumerate(known.names) if name in found.names}
+    scores = score(prediction, truth, ScoreSettings(match, background, ignore, pixel_size))
+    warn_of(scores.warnings)
+    return scores
 
-    edges = _edges(found.indices, inside), _edges(known.indices, inside)
-    classes = []
-    for row in scored.tolist():
-        size, column = int(counts[row].sum()), pairs.get(row)
-        if column is None:
-            classes.append(ClassScore(known.names[row], None, size, 0.0, 0.0, None))
-            continue
-        both, either = int(counts[row, column]), size + int(counts[:, column].sum())
-        distance = _hausdorff95(edges[0][column], edges[1][row], known.indices.shape[1])
-        distance = distance and distance * (settings.pixel_size or 1.0)
-        classes.append(
-            ClassScore(known.names[row], found.names[column], size, 2 * both / either, both / (either - both), distance)
-        )
+
+def score(prediction: ArrayLike, truth: ArrayLike, settings: ScoreSettings) -> Scores:
+    """`evaluate` for checked settings. Doubts are only listed in the result."""
+    found, known = Classes.of(prediction, "prediction"), Classes.of(truth, "truth")
+    counts = confusion(found, known)
+    inside: NDArray | None = None
+    if (hidden := hidden_entries(truth)) is not None:
+        inside = visible_pixels(hidden)
+        counts = confusion(found, known, inside)
+
+    background = None if settings.background == "none" else settings.background
+    ignored = known.index(settings.ignore)
+    if settings.match == "optimal":
+        matching = match_by_overlap(counts, found, known, background, ignored)
+    else:
+        matching = match_by_label(found, known, background)
+    if ignored is not None:
+        counts[ignored] = 0
+        inside = known.indices != ignored if inside is None else inside & (known.indices != ignored)
+    if not counts.any():
+        raise FuzzysegError("every pixel of the truth is ignored or masked, so there is nothing to score")
+
+    classes = _class_scores(counts, found, known, matching, inside, settings.pixel_size or 1.0)
+    taken = {column for row, column in matching.pairs.items() if row in classes} | {matching.predicted_background}
+    extra = [name for column, name in enumerate(found.names) if column not in taken and counts[:, column].any()]
+    overlaps = [(one.dice, one.iou) for row, one in classes.items() if row != matching.true_background]
+    if settings.match == "none":
+        overlaps += [(0.0, 0.0)] * len(extra)  # findings that the truth does not have
+    elif not overlaps and (extra or matching.predicted_background is None):
+        overlaps = [(0.0, 0.0)]  # something was found where there is nothing
+    mean_dice, mean_iou = np.mean(overlaps, axis=0).tolist() if overlaps else (1.0, 1.0)
     return Scores(
-        accuracy(counts, pairs),
-        float(np.mean([score.dice for score in classes])),
-        float(np.mean([score.iou for score in classes])),
+        accuracy(counts, matching.pairs),
+        mean_dice,
+        mean_iou,
         _adjusted_rand_index(counts),
         "mm" if settings.pixel_size else "pixels",
-        classes,
+        list(classes.values()),
+        None if matching.true_background is None else known.names[matching.true_background],
+        extra,
+        _doubts(counts, found, known, matching),
     )
+
+
+def _class_scores(
+    counts: NDArray, found: Classes, known: Classes, matching: Matching, inside: NDArray | None, pixel_size: float
+) -> dict[int, ClassScore]:
+    """By the index of each true class that has pixels."""
+    found_edges, known_edges = class_edges(found.indices, inside), class_edges(known.indices, inside)
+    scores = {}
+    for row in np.flatnonzero(counts.any(axis=1)).tolist():
+        size, column = int(counts[row].sum()), matching.pairs.get(row)
+        if column is None:
+            scores[row] = ClassScore(known.names[row], None, size, 0.0, 0.0, None)
+            continue
+        shared, total = int(counts[row, column]), size + int(counts[:, column].sum())
+        dice, iou = 2 * shared / total, shared / (total - shared)
+        distance = hausdorff95(found_edges[column], known_edges[row], known.indices.shape[1])
+        distance = None if distance is None else distance * pixel_size
+        scores[row] = ClassScore(known.names[row], found.names[column], size, dice, iou, distance)
+    return scores
+
+
+def _doubts(counts: NDArray, found: Classes, known: Classes, matching: Matching) -> list[str]:
+    """Pairing is right for clusters, but would hide that a model has swapped two classes."""
+    if matching.true_background is None or found.codes[0] != 0:
+        return []
+    has_the_same_labels = found.codes == known.codes and matching.predicted_background is not None
+    if not (has_the_same_labels or len(found.codes) == len(known.codes) == 2):
+        return []
+    for row, column in matching.pairs.items():
+        if row != column and counts[row, column]:
+            pair = f"predicted label {found.names[column]} was paired with true label {known.names[row]}"
+            return [f"{pair}; if the prediction is no clustering, use --match none"]
+    return []
 
 
 def _adjusted_rand_index(counts: NDArray) -> float:
@@ -150,29 +165,3 @@ def _adjusted_rand_index(counts: NDArray) -> float:
     both, rows, columns, everything = map(pairs, (counts, counts.sum(axis=1), counts.sum(axis=0), counts.sum()))
     spread = (rows + columns) * everything - 2 * rows * columns
     return 2 * (both * everything - rows * columns) / spread if spread else 1.0
-
-
-def _edges(indices: NDArray, inside: NDArray | None) -> list[NDArray]:
-    """For each class, the flat places of its pixels that touch another class or the image's border."""
-    edge = np.ones(indices.shape, bool)
-    middle = indices[1:-1, 1:-1]
-    edge[1:-1, 1:-1] = (middle != indices[:-2, 1:-1]) | (middle != indices[2:, 1:-1])
-    edge[1:-1, 1:-1] |= (middle != indices[1:-1, :-2]) | (middle != indices[1:-1, 2:])
-    places = np.flatnonzero(edge if inside is None else edge & inside)
-    owners = indices.reshape(-1)[places]
-    return np.split(places[owners.argsort(kind="stable")], np.bincount(owners, minlength=256).cumsum())
-
-
-def _hausdorff95(first: NDArray, second: NDArray, columns: int) -> float | None:
-    """The larger of the two directions' 95th percentiles of the distance from one edge to the other."""
-    from scipy.spatial import KDTree
-
-    if not (first.size and second.size):
-        return None
-
-    def directed(source: NDArray, target: NDArray) -> float:
-        tree = KDTree(np.transpose(np.divmod(target, columns)), balanced_tree=False)
-        distances, _ = tree.query(np.transpose(np.divmod(source, columns)), workers=thread_count())
-        return float(np.percentile(distances, 95))
-
-    return max(directed(first, second), directed(second, first))

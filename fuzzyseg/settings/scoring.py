@@ -1,6 +1,7 @@
 """Settings of `evaluate`."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from fuzzyseg.rules import Choice, Number, Settings, setting
 from fuzzyseg.settings.reading import PIXEL_SIZE
@@ -13,5 +14,10 @@ class ScoreSettings(Settings):
     match: str = setting(
         "optimal", Choice(("optimal", "none")), "Pair clusters with classes, or take labels as they are."
     )
-    ignore: int | None = setting(None, Number(-(2**31), 2**32, whole=True), "Leave out this label of the truth.")
+    background: Any = setting(
+        0, Number(-(2**31), 2**32, whole=True, word="none"), "The truth's background, which the means leave out."
+    )
+    ignore: int | None = setting(
+        None, Number(-(2**31), 2**32, whole=True), "Leave out the pixels that have this label in the truth."
+    )
     pixel_size: float | None = setting(None, PIXEL_SIZE, "Pixel size in mm, for boundary distances.")
