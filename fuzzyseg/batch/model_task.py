@@ -35,11 +35,11 @@ class ModelTask(Task):
 
     def compute(self, image: "Image", mask: "NDArray | None") -> Product:
         from fuzzyseg.classify.saved_model import load_model
-        from fuzzyseg.classify.scribbles import label_image
+        from fuzzyseg.classify.scribbles import run_labelling
         from fuzzyseg.imaging.lookup import count_codes
 
         model = load_model(os.path.join(self.base, self.model or ""))
-        result = label_image(image, model, mask=mask, **{name: getattr(self.settings, name) for name in _STILL_APPLY})
+        result = run_labelling(image, model, self.settings, mask)
         numbers = {"classes": result.classes, "pixels": count_codes(result.labels)[result.classes].tolist()}
         names = {label: f"class {label}" for label in result.classes}
         return Product(

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from fuzzyseg.channel_names import channel_names
 from fuzzyseg.classify.saved_model import SavedModel, fit_model
 from fuzzyseg.classify.tables import Table
-from fuzzyseg.errors import FuzzysegError
+from fuzzyseg.errors import FuzzysegError, warn_of
 from fuzzyseg.imaging.denoising import denoise
 from fuzzyseg.imaging.image import MAX_CHANNELS, Image
 from fuzzyseg.imaging.labels import as_region, sharp_class_codes
@@ -42,7 +42,7 @@ def fit_scribbles(image: Image | ArrayLike, scribbles: ArrayLike, **options: Any
     Labels up to 255 are kept as they are. Colours and larger labels become 1, 2 and so on, in order.
     """
     image, marks = Image.from_array(image), sharp_class_codes(scribbles, "scribble mask")
-    region = as_region(marks, image.shape)
+    region = as_region(marks != 0, image.shape)
     painted = np.flatnonzero(region if image.valid is None else region & image.valid)
     names, labels = np.unique(marks.reshape(-1)[painted], return_inverse=True)
     if not 2 <= len(names) <= MAX_CLUSTERS:
@@ -82,7 +82,16 @@ def label_image(
     seed: int = DEFAULT.seed,
 ) -> Labelling:
     """Label every pixel with a model from `fit_scribbles`. The keywords are those of `segment`."""
-    settings, timings = SegmentSettings.pick(locals()), dict[str, float]()
+    result = run_labelling(image, model, SegmentSettings(spatial=spatial, region=region, noise=noise, seed=seed), mask)
+    warn_of(result.warnings)
+    return result
+
+
+def run_labelling(
+    image: Image | ArrayLike, model: SavedModel, settings: SegmentSettings, mask: ArrayLike | None
+) -> Labelling:
+    """`label_image` for checked settings. Doubts are only listed in the result."""
+    timings = dict[str, float]()
     if model.full_scale is None:
         raise FuzzysegError("the model was fitted on a table; fit one on an image with classify fit --labels")
     image, inside, doubts = prepare(image, settings, mask, timings)
@@ -92,7 +101,7 @@ def label_image(
     if image.channels != channels and (image.channels, channels) != (1, 3):  # grey is a colour too
         raise FuzzysegError(f"the model was fitted on {channels} channels, and this image has {image.channels}")
     with stage(timings, "label"):
-        denoised = denoise(image, inside) if spatial else None
+        denoised = denoise(image, inside) if settings.spatial else None
         table = tabulate(denoised.image if denoised else image, inside)
         values = np.broadcast_to(table.rows, (len(table.rows), channels)).astype(np.float64)
         (black, white), (known_black, known_white) = image.full_scale(), model.full_scale

@@ -23,7 +23,7 @@ _VARIED = ("distance", "init", "noise")
 @options_of(CompareSettings)
 @click.option("-c", "--clusters", metavar="N|auto", help="Number of clusters. By default the truth's, or 3.")
 @options_of(SegmentSettings, without=(*_VARIED, "clusters"))
-@mask_option("Cluster only the pixels that are not 0 in this image.")
+@mask_option("Cluster only the pixels that are not 0 in this mask.")
 @options_of(ReadSettings, without=("pixel_size",))
 @folder_option
 @overwrite_option

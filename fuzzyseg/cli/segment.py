@@ -15,7 +15,7 @@ from fuzzyseg.settings.clustering import SegmentSettings
 
 @click.command("segment", epilog="Example: fuzzyseg segment mammo.dcm --distance mahalanobis --init firefly")
 @options_of(SegmentSettings)
-@mask_option("Cluster only the pixels that are not 0 in this image.")
+@mask_option("Cluster only the pixels that are not 0 in this mask.")
 @click.option("--model", metavar="FILE", help="Label with a model from `classify fit` instead of clustering.")
 @save_option(SAVES)
 @batch_options

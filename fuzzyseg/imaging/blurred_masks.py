@@ -20,6 +20,7 @@ _LOW, _MIDDLE, _HIGH = slice(0, 52), slice(52, 204), slice(204, 256)
 _SAME_LABEL = 16  # steps: ripples and the tails of a blur stay this near to their label
 _ON_RAMPS = 0.4  # the least share of mixtures; noise hides the ramp under the others
 _STEEP = 8  # steps across two pixels; a picture's shading is gentler
+_NEAR_WHITE = 0.4  # as a share of it, to either side
 _RIPPLES = 4  # lossy compression leaves at least this many values around each label
 
 
@@ -54,8 +55,7 @@ def _sharpened_plane(plane: NDArray) -> NDArray | None:
         return (plane > 0.5).astype(np.uint8)
     if survey.has_two_labels and survey.can_be_split:
         dark = survey.label_in(plane, _LOW, default=low)
-        # A small finding can be blurred all through, so that its label itself occurs nowhere.
-        bright = 1 if is_probability else survey.label_in(plane, _HIGH, default=white_level(high))
+        bright = 1 if is_probability else survey.label_in(plane, _HIGH, default=_likely_label(high))
         dark = 0 if abs(dark) < bright / _SAME_LABEL else dark
         return np.array([dark, bright], plane.dtype)[(plane > (dark + bright) / 2).view(np.uint8)]
     # Many clusters of a smooth image are thin bands on a ramp too, but they are evenly numbered.
@@ -109,8 +109,10 @@ class _Survey:
         """Whether this is a mask with blurred or rippled edges, and neither a sharp one nor a picture."""
         if not self.is_blurred:
             return not self.mixtures and all(np.count_nonzero(self.counts[end]) >= _RIPPLES for end in (_LOW, _HIGH))
-        # A picture has few pixels at its very top, and few of its middling ones are on steep ramps.
-        return bool(len(self.rises) <= self.counts[-2 * _SAME_LABEL :].sum() or np.mean(self.rises >= _STEEP) > 0.9)
+        # A picture has few pixels near any one high value, and few of its middling ones are on steep ramps.
+        label = self._widest_step(_HIGH)
+        near_label = self.counts[label - _SAME_LABEL // 2 : label + _SAME_LABEL // 2].sum()
+        return bool(len(self.rises) <= near_label or np.mean(self.rises >= _STEEP) > 0.9)
 
     def label_in(self, plane: NDArray, end: slice, default: float) -> float:
         """The value that fills an area at one end of the range. The small crest of a blur does not count."""
@@ -118,6 +120,12 @@ class _Survey:
         if 10 * self.flat_counts[step] < self.counts[end].sum():
             return default
         return float(np.median(plane[self.steps == step]))
+
+
+def _likely_label(peak: float) -> float:
+    """The label of a small finding that is blurred all through: white if its peak comes near, else the peak."""
+    white = white_level(peak / (1 + _NEAR_WHITE))
+    return white if peak >= (1 - _NEAR_WHITE) * white else peak
 
 
 def _flat(steps: NDArray) -> NDArray[np.bool_]:

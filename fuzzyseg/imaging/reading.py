@@ -17,6 +17,7 @@ from fuzzyseg.quiet import silenced
 from fuzzyseg.settings.reading import ReadSettings
 
 Path = str | os.PathLike[str]
+_JPEG_BLOCK = 8  # pixels a side
 
 
 def read_image(
@@ -89,7 +90,11 @@ def read_labels(path: Path, *, frame: int | None = None, image: Path | None = No
 def _two_labels(blurred: NDArray) -> NDArray:
     grey = blurred.max(axis=2) if blurred.ndim == 3 else blurred
     top = grey.max()
-    if 4 * np.count_nonzero((grey > 0.2 * top) & (grey < 0.8 * top)) > np.count_nonzero(grey >= 0.8 * top):
+    middling = (grey > 0.2 * top) & (grey < 0.8 * top)
+    # JPEG's ripples are thin, so a whole block of middling pixels belongs to a third label.
+    rows, columns = (side // _JPEG_BLOCK for side in grey.shape)
+    blocks = middling[: rows * _JPEG_BLOCK, : columns * _JPEG_BLOCK].reshape(rows, _JPEG_BLOCK, columns, _JPEG_BLOCK)
+    if blocks.all(axis=(1, 3)).any() or 4 * np.count_nonzero(middling) > np.count_nonzero(grey >= 0.8 * top):
         raise FuzzysegError("JPEG has blurred this mask's labels; save it as PNG")
     return (grey > top / 2) * top
 

@@ -19,19 +19,15 @@ _JPEG = (tifffile.COMPRESSION.OJPEG, tifffile.COMPRESSION.JPEG)  # its decoder g
 
 
 def read_tiff(file: BinaryIO, choose_frame: FrameChoice) -> Stored:
-    """One frame. Smaller pages are thumbnails; several of the largest size are a stack."""
+    """One frame. Every page that is no thumbnail is a frame."""
     with tifffile.TiffFile(file) as tiff:
         pages = [page.aspage() for page in tiff.pages]
-        page = max(pages, key=lambda page: page.imagelength * page.imagewidth)
-        stack = [other for other in pages if other.shape == page.shape]
+        largest = max(pages, key=_area)
+        stack = [page for page in pages if page.shape == largest.shape or not _is_thumbnail(page, largest)]
+        frame = choose_frame(max(len(stack), _promised_frames(tiff, largest, len(stack))))
+        page = stack[frame] if frame < len(stack) else largest
         _check_page(page)
-        count = max(len(stack), _promised_frames(tiff, page, len(stack)))
-        frame = choose_frame(count)
-        if frame < len(stack):
-            page = stack[frame]
-            pixels = _page_pixels(tiff, page)
-        else:
-            pixels = _following_pixels(tiff, stack, frame)
+        pixels = _page_pixels(tiff, page) if frame < len(stack) else _following_pixels(tiff, stack, frame)
         orientation, spacing = page.tags.valueof(ORIENTATION_TAG), tiff_spacing(tiff, page)
         if spacing and orientation in ON_ITS_SIDE:
             spacing = spacing[1], spacing[0]
@@ -47,6 +43,15 @@ def read_tiff(file: BinaryIO, choose_frame: FrameChoice) -> Stored:
             bits=page.bitspersample if pixels.dtype.kind in "bu" else None,
             spacing=spacing,
         )
+
+
+def _area(page: Any) -> int:
+    return page.imagelength * page.imagewidth
+
+
+def _is_thumbnail(page: Any, largest: Any) -> bool:
+    """Not every writer marks them, but they have at most half the sides. Views of one exam differ less."""
+    return page.is_reduced or page.is_mask or 3 * _area(page) < _area(largest)
 
 
 def _check_page(page: Any) -> None:

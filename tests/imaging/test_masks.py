@@ -90,7 +90,13 @@ def test_other_blurs_are_split_too():
     )
     speck = ndimage.gaussian_filter(np.pad(np.full((5, 5), 255, np.uint8), 20), 2)
     rippled = imagecodecs.jpeg_decode(imagecodecs.jpeg_encode(MASK, 80))
-    for mask, half in ((probabilities, 0.5), (probabilities * 0.4, 0.5), (speck, 127.5), (rippled, 127.5)):
+    for mask, half in (
+        (probabilities, 0.5),
+        (probabilities * 0.4, 0.5),
+        (speck, 127.5),
+        (speck * 1.9, 127.5),
+        (rippled, 127.5),
+    ):
         assert_array_equal(class_codes(mask) != 0, mask > half)
     orange = np.asarray(Pillow.fromarray((MASK[..., None] > 0) * np.uint8([255, 128, 0])).resize((80, 146)))
     assert_array_equal(class_codes(orange) != 0, orange[..., 0] > 127.5)
@@ -124,3 +130,10 @@ def test_several_blurred_classes_are_refused_as_truth_and_a_picture_selects_what
             evaluate(np.zeros((130, 130), int), blurred)
     film = read_image(FAULTS / "image.dcm").pixels
     assert_array_equal(as_region(film, film.shape), film > 0)
+
+
+def test_a_jpeg_mask_with_a_small_third_label_is_refused(read):
+    labels = np.pad(np.full((150, 150), 255, np.uint8), 25)
+    labels[50:70, 50:70] = 128
+    with pytest.raises(FuzzysegError, match="save it as PNG"):
+        read(imagecodecs.jpeg_encode(labels), read_labels)

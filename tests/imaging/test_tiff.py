@@ -72,3 +72,12 @@ def test_an_extra_sample_is_a_channel_unless_the_file_calls_it_alpha(path, dtype
     assert_array_equal(read_image(path), pixels)
     tifffile.imwrite(path, pixels, extrasamples=[*others, "unassalpha"], **layout)
     assert_array_equal(read_image(path), np.squeeze(pixels[..., :-1] * (pixels[..., -1:] > 0)))
+
+
+def test_pages_of_nearly_one_size_are_frames_and_a_small_one_is_a_thumbnail(path):
+    with tifffile.TiffWriter(path) as tiff:
+        for page in (STACK[0, :36], STACK[1], STACK[1, ::2, ::2]):
+            tiff.write(page)
+    with pytest.raises(FuzzysegError, match="has 2 frames"):
+        read_image(path)
+    assert_array_equal(read_image(path, frame=0), STACK[0, :36])

@@ -11,7 +11,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fuzzyseg import FuzzyCMeans, FuzzysegError, Image, add_noise, fit_scribbles, label_image, read_image, segment
+from fuzzyseg import (
+    FuzzyCMeans,
+    FuzzysegError,
+    FuzzysegWarning,
+    Image,
+    add_noise,
+    fit_scribbles,
+    label_image,
+    read_image,
+    segment,
+)
 from fuzzyseg.imaging.phantoms import breast
 from tests.reference import matched_accuracy
 
@@ -41,6 +51,8 @@ def test_spatial_and_scribbles_use_every_channel(count):
     assert matched_accuracy(segment(pixels, 4, noise="gaussian:0.05", spatial=True).labels, QUARTERS) > 0.99
     model = fit_scribbles(pixels, (QUARTERS + 1) * (np.arange(80) % 10 == 0), clusters=4, fuzziness=2)
     assert_array_equal(label_image(pixels, model).labels, QUARTERS + 1)
+    with pytest.warns(FuzzysegWarning, match="rescaled"):
+        label_image(pixels * 257, model)
     with pytest.raises(FuzzysegError, match=f"fitted on {count} channels"):
         label_image(channels(3), model)
 
