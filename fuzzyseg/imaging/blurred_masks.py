@@ -54,7 +54,7 @@ def _sharpened_plane(plane: NDArray) -> NDArray | None:
     if is_probability and len(values) > (_MANY_VALUES if survey.has_two_labels else 256):
         return (plane > 0.5).astype(np.uint8)
     if survey.has_two_labels and survey.can_be_split:
-        dark = survey.label_in(plane, _LOW, default=low)
+        dark = survey.label_in(plane, _LOW, default=0 if -high / 2 < low < 0 else low)  # undershoot
         bright = 1 if is_probability else survey.label_in(plane, _HIGH, default=_likely_label(high))
         dark = 0 if abs(dark) < bright / _SAME_LABEL else dark
         return np.array([dark, bright], plane.dtype)[(plane > (dark + bright) / 2).view(np.uint8)]
