@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyseg.classify.tables import Table
+from fuzzyseg.classify.table_data import Table
 from fuzzyseg.errors import FuzzysegError
 
 _MOST_CATEGORIES = 64
@@ -27,9 +27,10 @@ class Column:
     mean: float = 0.0
     scale: float = 1.0
     categories: list[str] | None = None
+    unit: str | None = None  # what the numbers were written with: "" for nothing, None if that is not known
 
     @classmethod
-    def learn(cls, name: str, values: NDArray) -> "Column | None":
+    def learn(cls, name: str, values: NDArray, unit: str | None = None) -> "Column | None":
         """None for a column with nothing to learn from."""
         if values.dtype == object:
             # A value seen once tells nothing of another row, and may be someone's name.
@@ -41,7 +42,7 @@ class Column:
             return None
         fill = float(np.median(known))
         mean, scale = mean_and_scale(np.where(np.isnan(values), fill, values))
-        return cls(name, fill, float(mean), float(scale))
+        return cls(name, fill, float(mean), float(scale), unit=unit)
 
     @property
     def width(self) -> int:
@@ -55,7 +56,8 @@ class Column:
 
 
 def learn_columns(table: Table) -> list[Column]:
-    columns = [column for name, values in table.features.items() if (column := Column.learn(name, values))]
+    learnt = (Column.learn(name, values, table.units.get(name)) for name, values in table.features.items())
+    columns = [column for column in learnt if column]
     if not columns:
         raise FuzzysegError("no column has varying numbers or repeated categories to learn from")
     # An order that follows from the content, so that moving or renaming a column changes no random draw.

@@ -11,16 +11,19 @@ from numpy.typing import NDArray
 from fuzzyseg import __version__
 from fuzzyseg.classify.encoding import Column, encode, learn_columns
 from fuzzyseg.classify.granules import Granules
+from fuzzyseg.classify.predictions import Predictions
 from fuzzyseg.classify.prototypes import Prototypes
 from fuzzyseg.classify.refinement import fit_granular
-from fuzzyseg.classify.tables import Table, read_features
+from fuzzyseg.classify.table_data import Table
+from fuzzyseg.classify.table_values import is_empty
+from fuzzyseg.classify.tables import table_to_predict
 from fuzzyseg.classify.validation import candidates, inner_scores
 from fuzzyseg.errors import FuzzysegError
 from fuzzyseg.output.files import read_json, write_named
 from fuzzyseg.settings.classifier import TableSettings, ValidationSettings
 from fuzzyseg.settings.clustering import MAX_CLUSTERS, FitSettings
 
-FORMAT, SCHEMA = "fuzzyseg-model", 1
+FORMAT, SCHEMA = "fuzzyseg-model", 2  # schema 2 added the columns' units
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,14 +41,31 @@ class SavedModel:
         return self.prototypes.probabilities(encode(self.columns, features), len(self.classes))
 
     def read(self, path: str | os.PathLike[str], **options: Any) -> Table:
-        """The columns of a table file that this model needs. ``options``: sheet, encoding, decimal."""
+        """The columns of a table file that this model needs. ``options``: missing, sheet, encoding, decimal."""
         if self.full_scale:
             raise FuzzysegError("this model was fitted on an image; apply it with segment --model")
-        is_number = {column.name: column.categories is None for column in self.columns}
-        return read_features(path, is_number, TableSettings(**options))
+        return table_to_predict(path, self.columns, TableSettings(**options))
 
-    def predict(self, table: Table) -> list[str]:
-        return [self.classes[index] for index in self.probabilities(table.features).argmax(axis=1)]
+    def predict(self, table: Table) -> list[str | None]:
+        """Each row's class; None for a row in which all the model's columns are empty."""
+        return self.predictions(table).predicted
+
+    def predictions(self, table: Table) -> Predictions:
+        """Each row's class, part and memberships, with its number and its other columns. ``table`` is from `read`."""
+        rows = encode(self.columns, table.features)
+        shares = self.prototypes.probabilities(rows, len(self.classes))
+        predicted: list[str | None] = [self.classes[index] for index in shares.argmax(axis=1)]
+        warnings = table.warnings + self.unseen(table)
+        blank = np.flatnonzero(np.all([is_empty(table.features[column.name]) for column in self.columns], axis=0))
+        for row in blank:
+            predicted[row] = None
+        if blank.size:
+            warnings.append(
+                f"{blank.size} rows have no value for the model and get no class; "
+                f"the first is line {table.lines[blank[0]]}"
+            )
+        is_core = self.granules.is_core(rows)
+        return Predictions(table.row_numbers, self.classes, predicted, is_core, shares, table.others, warnings)
 
     def is_core(self, table: Table) -> NDArray[np.bool_]:
         return self.granules.is_core(encode(self.columns, table.features))
@@ -86,11 +106,23 @@ class SavedModel:
         return json.dumps(content, indent=1, allow_nan=False) + "\n"
 
 
-def fit_model(table: Table, **options: Any) -> SavedModel:
-    """Fit on all rows. ``options`` are those of ``fuzzyseg classify fit``; the rest is chosen by cross-validation."""
+def fit_model(table: Table, *, group: str | None = None, **options: Any) -> SavedModel:
+    """Fit the granular classifier on all rows. Settings that are not given are chosen by cross-validation.
+
+    Parameters
+    ----------
+    table : from `read_table` or `Table.from_arrays`; its groups never span two folds
+    group : a column to group the rows by, in place of the table's own groups
+    options : those of ``fuzzyseg classify fit``, such as ``clusters=6`` or ``grid="paper"``
+
+    Returns
+    -------
+    SavedModel, in which every class has a prototype.
+    """
+    table = table.grouped_by(group) if group else table
     settings, columns = ValidationSettings(**options), learn_columns(table)
     rows, grid = encode(columns, table.features), candidates(["granular"], len(table.classes), settings)
-    right = inner_scores(grid, rows, table.labels, settings) if len(grid) > 1 else {grid[0]: 0}
+    right = inner_scores(grid, rows, table, settings) if len(grid) > 1 else {grid[0]: 0}
     best = max(right, key=right.__getitem__)
     refined = fit_granular(rows, table.labels, replace(settings, clusters=best.clusters, fuzziness=best.fuzziness))
     accuracy = float(np.mean(refined.prototypes.predict(rows) == table.labels))
@@ -98,17 +130,21 @@ def fit_model(table: Table, **options: Any) -> SavedModel:
 
 
 def load_model(path: str | os.PathLike[str]) -> SavedModel:
-    """Read a model file. It is plain data, so one from a stranger can do no harm."""
+    """Read the model file at ``path``. It is plain data, so one from a stranger can do no harm."""
     os.stat(path)
     content, name = read_json(os.fspath(path)), f"model {os.fspath(path)}"
     if content.get("format") != FORMAT:
         raise FuzzysegError(f"{name}: not a whole fuzzyseg model; give a file from classify fit")
-    if content.get("schema") != SCHEMA:
+    if content.get("schema") not in range(1, SCHEMA + 1):
         raise FuzzysegError(f"{name}: its format version {content.get('schema')!r} is unknown here; upgrade fuzzyseg")
     try:
         return _from_content(content)
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise FuzzysegError(f"{name}: the file is damaged; fit the model again") from error
+
+
+def _texts_of(column: Column) -> list[str]:
+    return [column.name, column.unit or "", *(column.categories or ())]
 
 
 def _from_content(content: dict[str, Any]) -> SavedModel:
@@ -130,7 +166,7 @@ def _from_content(content: dict[str, Any]) -> SavedModel:
 
     checked([[column.fill + 0, column.mean + 0] for column in columns], (len(columns), 2))
     checked([column.scale + 0 for column in columns], (len(columns),), low=1e-200)
-    if not all(isinstance(text, str) for column in columns for text in (column.name, *(column.categories or ()))):
+    if not all(isinstance(text, str) for column in columns for text in _texts_of(column)):
         raise TypeError("names must be text")
     full_scale = content["full_scale"] and tuple(checked(content["full_scale"], (2,)))
     if full_scale:

@@ -1,84 +1,22 @@
-"""From a column's text to numbers or categories."""
+"""From a column's text to numbers, categories or classes."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyseg.classify.table_files import MISSING, key
+from fuzzyseg.classify.cell_text import MISSING, NO_NUMBER, as_number, decimal_mark, key, split_unit
 from fuzzyseg.errors import FuzzysegError
 
-_NO_NUMBER = MISSING | {"-", "--", "\u2013", "\u2014", ".", "none", "missing"}  # each could be a category
-_DECORATION = str.maketrans("\u2212", "-", "$\u20ac\u00a3\u00a5%")
+# Messages end up in logs, so they repeat no cell that could be a name or a record number.
+_SAFE_TO_QUOTE = re.compile(r"[<>=\u2264\u2265~ ]*-?\d{1,3}([.,]\d+)?")
 
 
-def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} '\u2019]\d{{3}})+"
-    return re.compile(rf"[+-]?(?:(?:{grouped}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?", re.ASCII)
-
-
-_NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
-
-
-def _bare(cell: str) -> str:
-    text = key(key(cell).translate(_DECORATION)).removeprefix("'")
-    return f"-{text[1:-1]}" if text.startswith("(") and text.endswith(")") else text
-
-
-def as_number(cell: str, decimal: str) -> float | None:
-    text = _bare(cell)
-    if not _NUMBER[decimal].fullmatch(text):
-        return None
-    return float(re.sub(rf"[^\d{decimal}e+-]", "", text).replace(",", "."))
-
-
-def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The mark that these cells prove, if they prove just one. ``1,234`` proves neither."""
-    marks = set()
-    for cell in cells:
-        fits = [mark for mark in _NUMBER if ("." in cell or "," in cell) and _NUMBER[mark].fullmatch(_bare(cell))]
-        if len(fits) == 1:
-            marks.add(fits[0])
-    return marks.pop() if len(marks) == 1 else None
-
-
-def numbers(
-    name: str, cells: Sequence[str], lines: Sequence[int], decimal: str | None, required: bool
-) -> NDArray | None:
-    """A column as floats, with NaN for empty cells; None for a text column, unless numbers are ``required``.
-
-    ``decimal`` is the table's mark, for a column that does not show its own.
-    """
-    values = _plain_numbers(cells) if decimal == "." else None
-    if values is None:
-        distinct = {cell: count for cell, count in Counter(cells).items() if key(cell) not in _NO_NUMBER}
-        mark = decimal_mark(distinct) or decimal
-        read = {cell: as_number(cell, mark or ".") for cell in distinct}
-        odd = [cell for cell, value in read.items() if value is None]
-        texts = [cell for cell in odd if as_number(cell, "," if mark != "," else ".") is None]
-        if not required and 5 * sum(distinct[cell] for cell in texts) > sum(distinct.values()):
-            return None
-        if odd:
-            raise FuzzysegError(
-                f"line {lines[cells.index(odd[0])]}: {odd[0]!r} in column {name!r} is not a number like the others; "
-                "correct it or leave the cell empty"
-            )
-        for cell in () if mark else distinct:
-            if read[cell] != as_number(cell, ","):
-                raise FuzzysegError(
-                    f"line {lines[cells.index(cell)]}: {cell!r} in column {name!r} could have a decimal or a "
-                    "thousands mark; say which is the decimal mark with --decimal"
-                )
-        values = np.array([read.get(cell, np.nan) for cell in cells], np.float64)
-    if (huge := np.flatnonzero(np.abs(values) > 1e100)).size:
-        raise FuzzysegError(f"line {lines[huge[0]]}: column {name!r} has an infinite value; leave the cell empty")
-    return values
-
-
-def _plain_numbers(cells: Sequence[str]) -> NDArray | None:
+def plain_numbers(cells: Sequence[str]) -> NDArray | None:
+    """The quick way for a tidy column; None if it has anything but numbers with a decimal point and empty cells."""
     try:
         # Python reads 1_2 as twelve.
         return None if "_" in "".join(cells) else np.array([float(cell or "nan") for cell in cells])
@@ -86,10 +24,59 @@ def _plain_numbers(cells: Sequence[str]) -> NDArray | None:
         return None
 
 
+def numbers(name: str, cells: Sequence[str], lines: NDArray, decimal: str | None) -> tuple[NDArray, str]:
+    """A column as floats, with NaN for empty cells, and the unit that its cells share, if they have one.
+
+    ``decimal`` is the table's mark, for a column that does not show its own. Any other cell is an error.
+    """
+    values, unit = plain_numbers(cells) if decimal == "." else None, ""
+    if values is None:
+        values, unit = _untidy_numbers(name, cells, lines, decimal)
+    if (huge := np.flatnonzero(np.abs(values) > 1e100)).size:
+        raise FuzzysegError(f"line {lines[huge[0]]}: column {name!r} has an infinite value; leave the cell empty")
+    return values, unit
+
+
+def _untidy_numbers(name: str, cells: Sequence[str], lines: NDArray, decimal: str | None) -> tuple[NDArray, str]:
+    def where(cell: str) -> str:
+        shown = repr(cell) if _SAFE_TO_QUOTE.fullmatch(cell) else "the cell"
+        return f"line {lines[cells.index(cell)]}: {shown} in column {name!r}"
+
+    parts = {cell: split_unit(cell) for cell in dict.fromkeys(cells) if key(cell) not in NO_NUMBER}
+    mark = decimal_mark(number for number, _ in parts.values()) or decimal
+    read, first_with_unit = {}, dict[str, str]()
+    for cell, (number, unit) in parts.items():
+        read[cell] = as_number(number, mark or ".")
+        if read[cell] is None:
+            raise FuzzysegError(
+                f"{where(cell)} is not a number; correct it, name words that mean no value with --missing, "
+                "or fit with --categorical or --ignore for the column"
+            )
+        if not mark and read[cell] != as_number(number, ","):
+            raise FuzzysegError(
+                f"{where(cell)} could have a decimal or a thousands mark; say which is the decimal mark with --decimal"
+            )
+        if read[cell]:  # zero is the same in every unit, and is often written without one
+            first_with_unit.setdefault(unit, cell)
+    if len(first_with_unit) > 1:
+        first, other, *_ = first_with_unit.values()
+        raise FuzzysegError(
+            f"{where(other)} is not in the unit of line {lines[cells.index(first)]}; "
+            "write the whole column in one unit, or fit with --categorical or --ignore for it"
+        )
+    return np.array([read.get(cell, np.nan) for cell in cells], np.float64), next(iter(first_with_unit), "")
+
+
 def categories(cells: Sequence[str]) -> NDArray:
     """A column as the keys of its categories, with "" for every way of leaving a cell empty."""
-    keys = {cell: "" if key(cell) in MISSING else key(cell) for cell in set(cells)}
+    keys = {cell: key(cell) for cell in set(cells)}
+    keys = {cell: "" if text in MISSING else text for cell, text in keys.items()}
     return np.array([keys[cell] for cell in cells], object)
+
+
+def is_empty(values: NDArray) -> NDArray[np.bool_]:
+    """For each cell of a column of `numbers` or `categories`, whether it has no value."""
+    return values == "" if values.dtype == object else np.isnan(values)
 
 
 def class_names(cells: Sequence[str], decimal: str) -> tuple[list[str], NDArray[np.intp]]:

@@ -1,104 +1,218 @@
-"""A table's features and classes."""
+"""From a table file to features and classes: which column is what."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from itertools import compress, pairwise
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyseg.classify.table_files import MISSING, Cells, key, read_cells
-from fuzzyseg.classify.table_values import as_number, categories, class_names, decimal_mark, numbers
-from fuzzyseg.errors import FuzzysegError
+from fuzzyseg.classify import identifiers
+from fuzzyseg.classify.cell_text import MISSING, as_number, decimal_mark, key, split_unit, words_of
+from fuzzyseg.classify.column_kinds import holds_measurements
+from fuzzyseg.classify.encoding import Column
+from fuzzyseg.classify.groups import find_subjects
+from fuzzyseg.classify.table_data import FEW_CLASSES, Table
+from fuzzyseg.classify.table_files import read_cells
+from fuzzyseg.classify.table_layout import Cells
+from fuzzyseg.classify.table_values import categories, class_names, is_empty, numbers, plain_numbers
+from fuzzyseg.errors import FuzzysegError, warn_of
 from fuzzyseg.settings.classifier import TableSettings
-from fuzzyseg.settings.clustering import MAX_CLUSTERS
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """Number columns are floats, with NaN for empty cells; text columns are arrays of objects."""
-
-    features: dict[str, NDArray]
-    lines: NDArray[np.intp]  # each row's line in the file
-    target: str | None = None
-    classes: list[str] = field(default_factory=list)
-    labels: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))  # indices into `classes`
-    warnings: list[str] = field(default_factory=list)
-
-    @classmethod
-    def from_arrays(cls, X: NDArray, y: NDArray) -> "Table":
-        """From numbers (n_samples, n_features), which may hold NaN, and their classes."""
-        rows = np.asarray(X, np.float64)
-        classes, labels = np.unique(y, return_inverse=True)
-        if rows.ndim != 2 or labels.shape != rows.shape[:1] or np.isinf(rows).any():
-            raise FuzzysegError("X must be rows of finite numbers or NaN, with a class in y for each")
-        features = {f"x{index}": column for index, column in enumerate(rows.T)}
-        return cls(features, np.arange(len(rows)), "y", [str(name) for name in classes], labels)._checked()
-
-    def take(self, rows: NDArray) -> "Table":
-        features = {name: column[rows] for name, column in self.features.items()}
-        return replace(self, features=features, lines=self.lines[rows], labels=self.labels[rows])
-
-    def _checked(self) -> "Table":
-        if len(self.classes) < 2:
-            found = f"only one class, {self.classes[0]!r}" if self.classes else "no classes"
-            raise FuzzysegError(f"column {self.target!r} has {found}; at least two are needed, so check --target")
-        is_measurement = any((as_number(name, ".") or 0) % 1 for name in self.classes[:MAX_CLUSTERS])
-        if len(self.classes) > (12 if is_measurement else min(MAX_CLUSTERS, max(12, len(self.labels) // 2))):
-            raise FuzzysegError(
-                f"column {self.target!r} has {len(self.classes)} different values, too many for classes; "
-                "name the class column with --target"
-            )
-        return self
 
 
 def read_table(
     path: str | os.PathLike[str],
     *,
     target: str | None = None,
-    ignore: tuple[str, ...] | None = None,
+    group: str | None = None,
+    ignore: Sequence[str] | None = None,
+    keep: Sequence[str] | None = None,
+    categorical: Sequence[str] | None = None,
+    missing: Sequence[str] | None = None,
     sheet: str | None = None,
     encoding: str = TableSettings.encoding,
     decimal: str | None = None,
 ) -> Table:
-    """Read a CSV, TSV or xlsx table to learn from. The class is in ``target``, by default the last column."""
-    settings = TableSettings.pick(locals())
-    cells = read_cells(os.fspath(path), settings.sheet, settings.encoding)
-    name = cells.find(settings.target) if settings.target else list(cells.columns)[-1]
-    unused = {name, *map(cells.find, settings.ignore or ())}
-    if unused >= cells.columns.keys():
+    """Read a CSV, TSV or xlsx table to learn from. Identifiers, names, dates and paths are not features.
+
+    Parameters
+    ----------
+    path : the file
+    target : the class column; by default the last that is neither the group nor ignored
+    group : the column whose equal values stay in one fold; by default one that names subjects, if they repeat
+    ignore : columns to leave out
+    keep : columns to use although they look like identifiers
+    categorical : columns to read as categories although they hold numbers
+    missing : words that mean an empty cell, such as "not done"
+    sheet : the sheet of a workbook that has several tables
+    encoding : that of a text file
+    decimal : "point" or "comma", where the table does not show its decimal mark
+
+    Returns
+    -------
+    Table, for `cross_validate` and `fit_model`. What was left out is raised as `FuzzysegWarning`.
+
+    Raises
+    ------
+    FuzzysegError, with the column and the line, if the table cannot be read in just one way.
+    """
+    table = training_table(path, TableSettings.pick(locals()))
+    warn_of(table.warnings)
+    return table
+
+
+def training_table(path: str | os.PathLike[str], settings: TableSettings) -> Table:
+    """`read_table`, with the warnings only listed in the table."""
+    cells = _blanked(read_cells(os.fspath(path), settings.sheet, settings.encoding), settings)
+    unused = _found(cells, settings.ignore) | _found(cells, [settings.group] if settings.group else None)
+    usable = [name for name in cells.columns if name not in unused]
+    target = cells.find(settings.target) if settings.target else (usable or list(cells.columns))[-1]
+    if not set(usable) - {target}:
         raise FuzzysegError("the table has no column besides the class; separate columns by commas, semicolons or tabs")
-    _check_header(cells, name)
-    cells = _with_class(cells, name)
+    _check_header(cells, target)
+    cells = _with_class(cells, target)
     mark = _decimal_mark(cells, settings)
-    features = {}
-    for column, texts in cells.columns.items():
-        if column not in unused:
-            values = numbers(column, texts, cells.lines, mark, required=False)
-            features[column] = categories(texts) if values is None else values
-    classes, labels = class_names(cells.columns[name], mark or ".")
-    return Table(features, np.array(cells.lines), name, classes, labels, cells.warnings)._checked()
+    classes, labels = class_names(cells.columns[target], mark or ".")
+    table = Table({}, cells.lines, target, classes, labels, row_numbers=cells.row_numbers).checked()
+    _check_target(cells, table, settings)
+
+    features, units, reasons = _features(cells, [name for name in usable if name != target], mark, settings)
+    notes = [f"column {name!r} {reason}, so it is left out; --keep uses it" for name, reason in reasons.items()]
+    if not features:
+        raise FuzzysegError(f"no feature is left: {notes[0]}")
+    others = _as_written(cells, [name for name in cells.columns if name not in features and name != target])
+    table = replace(table, features=features, units=units, others=others, warnings=cells.warnings + notes)
+    return table.grouped_by(settings.group) if settings.group else _grouped_by_subject(table, cells, unused)
 
 
-def read_features(path: str | os.PathLike[str], is_number: Mapping[str, bool], settings: TableSettings) -> Table:
-    """Read the columns that a model needs, by name. Any others are passed over."""
-    cells = read_cells(os.fspath(path), settings.sheet, settings.encoding)
-    mark, features = _decimal_mark(cells, settings), {}
-    for name, numeric in is_number.items():
-        texts = cells.columns[cells.find(name)]
-        values = numbers(name, texts, cells.lines, mark, required=True) if numeric else None
-        features[name] = categories(texts) if values is None else values
-    return Table(features, np.array(cells.lines), warnings=cells.warnings)
+def _features(
+    cells: Cells, names: list[str], mark: str | None, settings: TableSettings
+) -> tuple[dict[str, NDArray], dict[str, str], dict[str, str]]:
+    """The features, the units of those that are numbers, and the reason why each other column is an identifier."""
+    as_text = _found(cells, settings.categorical)
+    wanted = _found(cells, settings.keep) | as_text
+    features, units, reasons = {}, {}, {}
+    for name in names:
+        texts = cells.columns[name]
+        if name not in wanted and (reason := identifiers.by_name_or_form(name, texts)):
+            reasons[name] = reason
+            continue
+        if name not in as_text and _holds_numbers(texts):
+            values, units[name] = numbers(name, texts, cells.lines, mark)
+            reason = identifiers.by_numbering(name, values)
+        else:
+            values = categories(texts)
+            reason = identifiers.by_variety(texts, values)
+        if reason and name not in wanted:
+            reasons[name] = reason
+        else:
+            features[name] = values
+    return features, units, reasons
+
+
+def _holds_numbers(texts: Sequence[str]) -> bool:
+    # Most columns show within their first cells that they are measurements, and need no closer look.
+    first = plain_numbers(texts[:1000])
+    if first is not None and len(np.unique(first)) > 100:
+        return True
+    return holds_measurements(set(texts))
+
+
+def _grouped_by_subject(table: Table, cells: Cells, ignored: set[str]) -> Table:
+    """Without groups, a patient's other rows would be in the training folds, and every score would flatter."""
+    subjects = find_subjects({name: cells.columns[name] for name in table.others if name not in ignored})
+    if subjects:
+        note = f"rows with the same {subjects.column!r} are kept in one fold; --group chooses another column"
+        return replace(table, groups=subjects, warnings=[*table.warnings, note])
+    if subjects := find_subjects({name: cells.columns[name] for name in table.others}):
+        note = f"the ignored column {subjects.column!r} repeats, so one subject may span folds; give it to --group"
+        return replace(table, warnings=[*table.warnings, note])
+    return table
+
+
+def table_to_predict(path: str | os.PathLike[str], columns: Sequence[Column], settings: TableSettings) -> Table:
+    """Read the ``columns`` of a model, by name. The rest are kept as written, to tell the rows apart."""
+    known = {text for column in columns for text in column.categories or ()}
+    written = read_cells(os.fspath(path), settings.sheet, settings.encoding, known)
+    cells = _blanked(written, settings)
+    mark, features, used = _decimal_mark(cells, settings), {}, set()
+    for column in columns:
+        name = cells.find(column.name)
+        texts = cells.columns[name]
+        if column.categories is None:
+            values, unit = numbers(name, texts, cells.lines, mark)
+            _check_unit(column, unit, values, cells.lines)
+        else:
+            values = categories(texts)
+        if is_empty(values).all():
+            raise FuzzysegError(
+                f"column {name!r} is empty in every row, and the model needs it; "
+                "fill it in, or fit a model with --ignore for it"
+            )
+        features[column.name] = values
+        if not identifiers.by_name_or_form(name, texts):
+            used.add(name)
+    others = _as_written(written, [name for name in cells.columns if name not in used])
+    if cells.row_names:
+        others = {"row_name": np.array(cells.row_names, object)} | others
+    return Table(features, cells.lines, warnings=cells.warnings, row_numbers=cells.row_numbers, others=others)
+
+
+def _check_unit(column: Column, unit: str, values: NDArray, lines: NDArray) -> None:
+    """Plain numbers are taken to be in the model's unit, except that 0.12 may be 12%."""
+    if unit:
+        is_in_name = not column.unit and unit in words_of(column.name)
+        fits = unit == column.unit or is_in_name or (unit == "%" and column.unit is None)
+    else:
+        fits = column.unit != "%"
+    if not fits and (filled := np.flatnonzero(np.nan_to_num(values))).size:
+        learnt = f"in {column.unit!r}" if column.unit else "as plain numbers"
+        raise FuzzysegError(
+            f"line {lines[filled[0]]}: column {column.name!r} is not in the model's unit; write it {learnt}, "
+            "as in the table that the model was fitted on"
+        )
+
+
+def _found(cells: Cells, names: Sequence[str] | None) -> set[str]:
+    return set(map(cells.find, names or ()))
+
+
+def _as_written(cells: Cells, names: list[str]) -> dict[str, NDArray]:
+    return {name: np.array(cells.columns[name], object) for name in names}
+
+
+def _blanked(cells: Cells, settings: TableSettings) -> Cells:
+    """The cells, with the user's own words for "no value" made empty."""
+    if not settings.missing:
+        return cells
+    words, columns = set(map(key, settings.missing)), {}
+    for name, texts in cells.columns.items():
+        empty = {cell for cell in set(texts) if key(cell) in words}
+        columns[name] = tuple("" if cell in empty else cell for cell in texts)
+    return replace(cells, columns=columns)
 
 
 def _check_header(cells: Cells, target: str) -> None:
     """Names that are numbers in rising order, such as wavelengths, are a header; other numbers are data."""
     values = [value for name in cells.columns if (value := as_number(name, ",") or as_number(name, ".")) is not None]
+    has_number = bool(values) or any(split_unit(name)[1] for name in cells.columns)
     is_class = key(target) in set(map(key, set(cells.columns[target])))
     is_jumbled = any(first >= second for first, second in pairwise(values))
-    if values and (is_class or (is_jumbled and len(values) == len(cells.columns))):
+    if has_number and (is_class or (is_jumbled and len(values) == len(cells.columns))):
         raise FuzzysegError("the first row holds data, not names; add a header row")
+
+
+def _check_target(cells: Cells, table: Table, settings: TableSettings) -> None:
+    """Classes go into reports and models, so a last column of names or dates must not become them unasked."""
+    if settings.target or table.target is None:
+        return
+    texts = cells.columns[table.target]
+    reason = identifiers.by_name_or_form(table.target, texts)
+    if not reason and len(table.classes) > FEW_CLASSES:
+        reason = identifiers.by_variety(texts, categories(texts))
+    if reason:
+        raise FuzzysegError(f"the last column, {table.target!r}, {reason}; name the class column with --target")
 
 
 def _with_class(cells: Cells, target: str) -> Cells:
@@ -109,8 +223,7 @@ def _with_class(cells: Cells, target: str) -> Cells:
     note = (
         f"{keep.count(False)} rows have no class and are left out; the first is line {cells.lines[keep.index(False)]}"
     )
-    columns = {name: tuple(compress(texts, keep)) for name, texts in cells.columns.items()}
-    return Cells(columns, list(compress(cells.lines, keep)), cells.separator, [*cells.warnings, note])
+    return replace(cells.take(keep), warnings=[*cells.warnings, note])
 
 
 def _decimal_mark(cells: Cells, settings: TableSettings) -> str | None:
@@ -118,6 +231,6 @@ def _decimal_mark(cells: Cells, settings: TableSettings) -> str | None:
     if settings.decimal:
         return "," if settings.decimal == "comma" else "."
     some = {cell for texts in cells.columns.values() for cell in texts[:: len(texts) // 200 + 1]}
-    if cells.separator != ";" and not any("," in cell and as_number(cell, ",") for cell in some):
+    if cells.separator != ";" and not any("," in cell and as_number(split_unit(cell)[0], ",") for cell in some):
         return "."
-    return decimal_mark(some)
+    return decimal_mark(split_unit(cell)[0] for cell in some)

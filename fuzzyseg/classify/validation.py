@@ -1,8 +1,7 @@
 """Cross-validation of the three classifiers, with settings chosen inside the training folds."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -10,10 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyseg.classify.encoding import encode, learn_columns
+from fuzzyseg.classify.folds import check_enough, fold_numbers
 from fuzzyseg.classify.prototypes import Prototypes, fit_plain
 from fuzzyseg.classify.refinement import fit_granular
-from fuzzyseg.classify.tables import Table
-from fuzzyseg.errors import FuzzysegError
+from fuzzyseg.classify.table_data import Table
+from fuzzyseg.classify.validation_result import CrossValidation
+from fuzzyseg.errors import warn_of
 from fuzzyseg.progress import steps
 from fuzzyseg.settings.classifier import ValidationSettings
 from fuzzyseg.settings.clustering import MAX_CLUSTERS
@@ -33,14 +34,6 @@ class Candidate(NamedTuple):
     clusters: int
     fuzziness: float
     kernel_variance: float | None
-
-
-def fold_numbers(labels: NDArray, folds: int, seed: int) -> NDArray[np.intp]:
-    """Each row's fold: every class is shuffled and dealt out in turn."""
-    order = np.lexsort((np.random.default_rng(seed).random(len(labels)), labels))
-    numbers = np.empty(len(labels), np.intp)
-    numbers[order] = np.arange(len(labels)) % folds
-    return numbers
 
 
 def candidates(methods: Iterable[str], class_count: int, settings: ValidationSettings) -> list[Candidate]:
@@ -71,12 +64,15 @@ def _fitted(
 
 
 def inner_scores(
-    grid: list[Candidate], rows: NDArray, labels: NDArray, settings: ValidationSettings
+    grid: list[Candidate], rows: NDArray, table: Table, settings: ValidationSettings
 ) -> dict[Candidate, int]:
-    """How many rows each candidate gets right in a cross-validation within these rows."""
-    some = fold_numbers(labels, -(-len(labels) // _ROWS_TO_CHOOSE_ON), settings.seed) == 0
-    rows, labels = rows[some], labels[some]
-    numbers, right = fold_numbers(labels, _INNER_FOLDS, settings.seed), dict.fromkeys(grid, 0)
+    """How many rows each candidate gets right in a cross-validation within ``table``, whose encoding is ``rows``."""
+    some = fold_numbers(table.labels, -(-len(rows) // _ROWS_TO_CHOOSE_ON), settings.seed) == 0
+    rows, labels = rows[some], table.labels[some]
+    groups = table.groups and table.groups.take(some)
+    # One group cannot be split. These folds only choose settings, so its rows are then dealt out singly.
+    members = groups.numbers if groups and groups.count > 1 else None
+    numbers, right = fold_numbers(labels, _INNER_FOLDS, settings.seed, members), dict.fromkeys(grid, 0)
     for test in (numbers == fold for fold in range(numbers.max() + 1)):
         models = _fitted(grid, rows[~test], labels[~test], settings)
         for _, candidate, model in zip(steps(len(grid), "choosing settings"), grid, models, strict=True):
@@ -84,59 +80,63 @@ def inner_scores(
     return right
 
 
-@dataclass(frozen=True)
-class CrossValidation:
-    """Test accuracies by method: ``fcm``, ``kernel`` and ``granular``."""
-
-    by_fold: dict[str, list[float]]
-    chosen: dict[str, list[dict[str, Any]]]  # the settings of each fold
-    by_fuzziness: dict[str, dict[float, float]]  # the mean with m fixed and the rest chosen
-
-    @property
-    def accuracy(self) -> dict[str, float]:
-        return {method: float(np.mean(scores)) for method, scores in self.by_fold.items()}
-
-    @property
-    def spread(self) -> dict[str, float]:
-        """The standard deviation over the folds."""
-        return {method: float(np.std(scores, ddof=1)) for method, scores in self.by_fold.items()}
-
-
-def cross_validate(table: Table, **options: Any) -> CrossValidation:
-    """Stratified cross-validation. ``options`` are those of ``fuzzyseg classify cv``, such as ``grid="paper"``.
+def cross_validate(table: Table, *, group: str | None = None, **options: Any) -> CrossValidation:
+    """Stratified cross-validation of plain FCM, kernel FCM and the granular classifier.
 
     Encoding, scaling, imputation and the choice of settings all see only the training folds.
+
+    Parameters
+    ----------
+    table : from `read_table` or `Table.from_arrays`; its groups never span two folds
+    group : a column to group the rows by, in place of the table's own groups
+    options : those of ``fuzzyseg classify cv``, such as ``folds=10`` or ``grid="paper"``
+
+    Returns
+    -------
+    CrossValidation. A class that is never found is raised as `FuzzysegWarning`.
+
+    Raises
+    ------
+    FuzzysegError, if a class has fewer rows, or groups, than there are folds.
     """
-    settings, sizes = ValidationSettings(**options), np.bincount(table.labels)
-    if sizes.min() < settings.folds:
-        raise FuzzysegError(
-            f"class {table.classes[sizes.argmin()]!r} has {sizes.min()} rows, fewer than the {settings.folds} folds; "
-            "lower --folds, or merge or drop the class"
-        )
-    grid, numbers = (
-        candidates(METHODS, len(sizes), settings),
-        fold_numbers(table.labels, settings.folds, settings.seed),
-    )
-    by_fold, chosen, curves = (defaultdict[Any, list](list) for _ in range(3))
+    result = run_folds(table.grouped_by(group) if group else table, ValidationSettings(**options))
+    warn_of(result.warnings)
+    return result
+
+
+def run_folds(table: Table, settings: ValidationSettings) -> CrossValidation:
+    """`cross_validate`, with the warnings only listed in the result."""
+    check_enough(table, settings.folds)
+    folds = fold_numbers(table.labels, settings.folds, settings.seed, table.groups.numbers if table.groups else None)
+    by_fold: dict[str, list[float]] = {method: [] for method in METHODS}
+    chosen: dict[str, list[dict[str, Any]]] = {method: [] for method in METHODS}
+    curves: dict[str, dict[float, list[float]]] = {method: {} for method in METHODS}
+    memberships = {method: np.zeros((len(folds), len(table.classes))) for method in METHODS}
     for fold in steps(settings.folds, "folds"):
-        train, test = table.take(numbers != fold), table.take(numbers == fold)
+        train, test = table.take(folds != fold), table.take(folds == fold)
         columns = learn_columns(train)
-        rows, test_rows = encode(columns, train.features), encode(columns, test.features)
-        right = inner_scores(grid, rows, train.labels, settings)
-        best: dict[tuple[str, float], Candidate] = {}
-        for candidate in sorted(grid, key=lambda candidate: -right[candidate]):
-            best.setdefault((candidate.method, candidate.fuzziness), candidate)
-        models = _fitted(best.values(), rows, train.labels, settings)
-        for (method, m), candidate, model in zip(best, best.values(), models, strict=True):
-            curves[method, m].append(float(np.mean(model.predict(test_rows) == test.labels)))
+        test_rows = encode(columns, test.features)
+        for candidate, model in _best_for_each_fuzziness(encode(columns, train.features), train, settings):
+            method = candidate.method
+            accuracy = float(np.mean(model.predict(test_rows) == test.labels))
+            curves[method].setdefault(candidate.fuzziness, []).append(accuracy)
             if len(by_fold[method]) == fold:  # the method's first is its best
-                by_fold[method].append(curves[method, m][-1])
+                by_fold[method].append(accuracy)
                 chosen[method].append({name: getattr(candidate, name) for name in Candidate._fields[1:]})
+                memberships[method][folds == fold] = model.probabilities(test_rows, len(table.classes))
+    by_fuzziness = {method: {m: float(np.mean(curve[m])) for m in sorted(curve)} for method, curve in curves.items()}
     return CrossValidation(
-        {method: by_fold[method] for method in METHODS},
-        {method: chosen[method] for method in METHODS},
-        {
-            method: {m: float(np.mean(curves[own, m])) for own, m in sorted(curves) if own == method}
-            for method in METHODS
-        },
+        by_fold, chosen, by_fuzziness, table.classes, table.row_numbers, table.labels, folds, memberships
     )
+
+
+def _best_for_each_fuzziness(
+    rows: NDArray, train: Table, settings: ValidationSettings
+) -> Iterator[tuple[Candidate, Prototypes]]:
+    """For each method and fuzziness, the candidate that does best in the inner folds, fitted. The best come first."""
+    grid = candidates(METHODS, len(train.classes), settings)
+    right = inner_scores(grid, rows, train, settings)
+    best: dict[tuple[str, float], Candidate] = {}
+    for candidate in sorted(grid, key=lambda candidate: -right[candidate]):
+        best.setdefault((candidate.method, candidate.fuzziness), candidate)
+    return zip(best.values(), _fitted(best.values(), rows, train.labels, settings), strict=True)

@@ -1,7 +1,8 @@
 """fuzzyseg classify"""
 
 import os
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,11 +14,19 @@ from fuzzyseg.errors import FuzzysegError
 from fuzzyseg.imaging.formats import identify_file
 from fuzzyseg.output.files import refuse_input, write_named
 from fuzzyseg.output.results import Record
-from fuzzyseg.output.spreadsheet import csv_bytes
+from fuzzyseg.output.spreadsheet import columns_csv, records_csv
 from fuzzyseg.settings.classifier import TableSettings, ValidationSettings
 from fuzzyseg.settings.reading import ReadSettings
 
+if TYPE_CHECKING:
+    from fuzzyseg.classify.table_data import Table
+
 _TABLE_EXTENSIONS = (".csv", ".tsv", ".txt", ".xlsx")
+_MAJORITY_LINE = "  always answering with the majority class has accuracy {majority_share:.3f}"
+_CV_RESULTS = (
+    *("accuracy", "spread", "balanced_accuracy", "auc", "recall", "majority_share"),
+    *("by_fold", "chosen", "by_fuzziness"),
+)
 
 
 @click.group("classify", epilog="Example: fuzzyseg classify cv sample_images/shapes.csv")
@@ -25,7 +34,7 @@ def command() -> None:
     """The granular-prototype classifier, on tables and scribbled images."""
 
 
-@command.command(epilog="Example: fuzzyseg classify cv table.csv --target diagnosis")
+@command.command(epilog="Example: fuzzyseg classify cv table.csv --target diagnosis --group patient")
 @click.argument("source", metavar="TABLE")
 @options_of(TableSettings)
 @options_of(ValidationSettings)
@@ -34,36 +43,56 @@ def command() -> None:
 @printing_options
 def cv(source: str, folder: str, as_json: bool, quiet: bool, **options: Any) -> int:
     """Cross-validate FCM, kernel FCM and the granular classifier on a CSV, TSV or xlsx table."""
-    reading, settings, printer = (
-        vars(TableSettings.pick(options)),
-        vars(ValidationSettings.pick(options)),
-        Printer(as_json, quiet),
-    )
-    work = OneInput("classify_cv", source, reading | settings)
+    reading, settings = TableSettings.pick(options), ValidationSettings.pick(options)
+    printer, work = Printer(as_json, quiet), OneInput("classify_cv", source, vars(reading) | vars(settings))
     with work.attempt() as record:
-        from fuzzyseg.classify.tables import read_table
-        from fuzzyseg.classify.validation import cross_validate
+        from fuzzyseg.classify.tables import training_table
+        from fuzzyseg.classify.validation import run_folds
 
-        data = read_table(source, **reading)
-        result = cross_validate(data, **settings)
-        record |= {"warnings": data.warnings, "target": data.target, "rows": len(data.labels), "classes": data.classes}
-        record |= {"accuracy": result.accuracy, "spread": result.spread, **vars(result)}
+        data = training_table(source, reading)
+        record |= _about(data)
+        result = run_folds(data, settings)
+        record |= {name: getattr(result, name) for name in _CV_RESULTS}
+        record["warnings"] = data.warnings + result.warnings
 
         from fuzzyseg.output.plots import validation_plot
 
-        rows = [
-            [method, result.accuracy[method], result.spread[method], *folds] for method, folds in result.by_fold.items()
+        outputs = [
+            ("table", "cv.csv", records_csv(result.score_rows())),
+            ("predictions", "cv_predictions.csv", columns_csv(result.prediction_columns())),
+            ("plot", "cv.png", validation_plot(result)),
         ]
-        heading = ["method", "accuracy", "spread", *(f"fold_{fold + 1}" for fold in range(settings["folds"]))]
-        outputs = [("table", "cv.csv", csv_bytes(heading, rows)), ("plot", "cv.png", validation_plot(result))]
         work.publish(folder, stem_of(os.path.basename(source), _TABLE_EXTENSIONS), outputs, [], options["overwrite"])
-    return work.report(printer, _accuracies)
+    return work.report(printer, _score_lines)
 
 
-def _accuracies(record: Record) -> list[str]:
-    rows = [[method, f"{mean:.3f}", f"{record['spread'][method]:.3f}"] for method, mean in record["accuracy"].items()]
-    title = f"{record['input']}: {record['rows']} rows, {len(record['classes'])} classes in {record['target']!r}"
-    return [title, *table(["method", "accuracy", "spread"], rows)]
+def _about(data: "Table") -> Record:
+    """What a record says of the table that was learnt from."""
+    return {
+        "warnings": data.warnings,
+        "target": data.target,
+        "rows": len(data.labels),
+        "classes": data.classes,
+        "features": list(data.features),
+        "group": data.groups and data.groups.column,
+        "groups": data.groups and data.groups.count,
+    }
+
+
+def _score_lines(record: Record) -> list[str]:
+    def shown(scores: Iterable[float | None]) -> list[str]:
+        return ["-" if score is None else f"{score:.3f}" for score in scores]
+
+    grouped = f" in {record['groups']} groups of {record['group']!r}" if record["group"] else ""
+    methods, measures = list(record["accuracy"]), ["accuracy", "spread", "balanced_accuracy", "auc"]
+    scores = [[method, *shown(record[measure][method] for measure in measures)] for method in methods]
+    recalls = [[name, *shown(record["recall"][method][name] for method in methods)] for name in record["classes"]]
+    return [
+        f"{record['input']}: {record['rows']} rows{grouped}, {len(record['classes'])} classes in {record['target']!r}",
+        *table(["method", *measures], scores),
+        _MAJORITY_LINE.format_map(record),
+        *table(["recall of", *methods], recalls),
+    ]
 
 
 @command.command(epilog="Example: fuzzyseg classify fit table.csv -o model.json")
@@ -82,7 +111,8 @@ def fit(source: str, output: str, labels: str | None, as_json: bool, quiet: bool
     work = OneInput("classify_fit", source, reading | settings | {"labels": labels})
     with work.attempt() as record:
         from fuzzyseg.classify.saved_model import fit_model
-        from fuzzyseg.classify.tables import read_table
+        from fuzzyseg.classify.scores import majority_share, missed_classes, recall_by_class
+        from fuzzyseg.classify.tables import training_table
 
         inputs = (source, *filter(None, [labels]))
         refuse_input(output, inputs)
@@ -95,21 +125,31 @@ def fit(source: str, output: str, labels: str | None, as_json: bool, quiet: bool
         elif identify_file(source):
             raise FuzzysegError("this is an image; give its painted mask with --labels")
         else:
-            data = read_table(source, **reading)
+            data = training_table(source, TableSettings.pick(options))
+            record |= _about(data)
             model = fit_model(data, **settings)
-            record |= {"warnings": data.warnings, "target": data.target}
+            recall = recall_by_class(data.labels, model.probabilities(data.features).argmax(axis=1), data.classes)
+            record |= {"training_recall": recall, "majority_share": majority_share(data.labels)}
+            record["warnings"] = data.warnings + missed_classes(recall)
         model.save(output, options["overwrite"], inputs)
         record |= {"classes": model.classes, "training_accuracy": model.training_accuracy, "outputs": {"model": output}}
         record |= {"clusters": len(model.prototypes.centers), "fuzziness": model.prototypes.fuzziness}
+    return work.report(printer, _fit_lines)
+
+
+def _fit_lines(record: Record) -> list[str]:
     line = "{input}: {clusters} prototypes for {target!r}, m = {fuzziness}, training accuracy {training_accuracy:.3f}"
-    return work.report(printer, lambda record: [line.format_map(record)])
+    if "training_recall" not in record:
+        return [line.format_map(record)]
+    recalls = [[name, f"{share:.3f}"] for name, share in record["training_recall"].items()]
+    return [line.format_map(record), _MAJORITY_LINE.format_map(record), *table(["class", "training recall"], recalls)]
 
 
 @command.command(epilog="Example: fuzzyseg classify predict model.json table.csv -o predictions.csv")
 @click.argument("model_path", metavar="MODEL")
 @click.argument("source", metavar="TABLE")
 @click.option("-o", "--output", metavar="FILE", help="Write the CSV here instead of printing it.")
-@options_of(TableSettings, without=("target", "ignore"))
+@options_of(TableSettings, only=("missing", "sheet", "encoding", "decimal"))
 @overwrite_option
 @printing_options
 def predict(model_path: str, source: str, output: str | None, as_json: bool, quiet: bool, **options: Any) -> int:
@@ -120,15 +160,10 @@ def predict(model_path: str, source: str, output: str | None, as_json: bool, qui
         from fuzzyseg.classify.saved_model import load_model
 
         model = load_model(model_path)
-        data = model.read(source, **reading)
-        shares = model.probabilities(data.features)
-        predictions = [model.classes[index] for index in shares.argmax(axis=1)]
-        record |= {"warnings": data.warnings + model.unseen(data), "classes": model.classes, "predictions": predictions}
-        parts = ["core" if core else "contour" for core in model.is_core(data)]
-        heading = ["row", "prediction", "part", *(f"membership_{name}" for name in model.classes)]
-        content = csv_bytes(
-            heading, zip(range(1, len(parts) + 1), predictions, parts, *shares.round(6).T.tolist(), strict=True)
-        )
+        result = model.predictions(model.read(source, **reading))
+        record |= {"warnings": result.warnings, "classes": model.classes, "predictions": result.predicted}
+        record["row_numbers"] = result.row_numbers.tolist()
+        content = columns_csv(result.columns())
         if output:
             write_named(output, content, (source, model_path), options["overwrite"])
             record["outputs"] = {"predictions": output}

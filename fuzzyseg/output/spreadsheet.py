@@ -27,6 +27,11 @@ def csv_bytes(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
     return text.encode("utf-8" if text.isascii() else "utf-8-sig", "backslashreplace")
 
 
+def columns_csv(columns: Mapping[str, Sequence[Any]]) -> bytes:
+    """From equally long columns by name."""
+    return csv_bytes(list(columns), zip(*columns.values(), strict=True))
+
+
 def records_csv(rows: Sequence[Mapping[str, Any]]) -> bytes:
     """A column for each key that any row has, in the order first seen."""
     columns = list(dict.fromkeys(key for row in rows for key in row))

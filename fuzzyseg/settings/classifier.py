@@ -35,7 +35,15 @@ class TableSettings(Settings):
     """How a file becomes a table."""
 
     target: str | None = setting(None, Text("COLUMN"), "The class column. By default, the last.")
-    ignore: tuple[str, ...] | None = setting(None, Several(Text("COLUMN")), "Columns to leave out, such as IDs.")
+    group: str | None = setting(None, Text("COLUMN"), "Rows with one value here, such as a patient's, share a fold.")
+    ignore: tuple[str, ...] | None = setting(None, Several(Text("COLUMN")), "Columns to leave out.")
+    keep: tuple[str, ...] | None = setting(
+        None, Several(Text("COLUMN")), "Columns to use although they look like identifiers."
+    )
+    categorical: tuple[str, ...] | None = setting(
+        None, Several(Text("COLUMN")), "Columns to read as categories although they hold numbers."
+    )
+    missing: tuple[str, ...] | None = setting(None, Several(Text("WORD")), "Words that mean an empty cell.")
     sheet: str | None = setting(None, Text("NAME"), "The sheet of a workbook that has several tables.")
     encoding: str = setting("utf-8", Text("NAME"), "The encoding of a text file.")
     decimal: str | None = setting(

@@ -133,7 +133,7 @@ def test_a_stored_model_of_the_first_format_still_predicts():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"schema": 2}, "upgrade"),
+        ({"schema": 3}, "upgrade"),
         ({"format": 0}, "not a whole"),
         ({"prototypes": [[1]]}, "damaged"),
         ({"classes": []}, "damaged"),

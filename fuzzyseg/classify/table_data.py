@@ -1,0 +1,102 @@
+"""A table's features and classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fuzzyseg.classify.cell_text import as_number
+from fuzzyseg.classify.groups import Groups
+from fuzzyseg.classify.table_layout import find_column
+from fuzzyseg.errors import FuzzysegError
+from fuzzyseg.settings.clustering import MAX_CLUSTERS
+
+FEW_CLASSES = 12  # so many values are believed to be classes, whatever they look like
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Number columns are floats, with NaN for empty cells; text columns are arrays of objects."""
+
+    features: dict[str, NDArray]
+    lines: NDArray[np.intp]  # each row's line in the file
+    target: str | None = None
+    classes: list[str] = field(default_factory=list)
+    labels: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))  # indices into `classes`
+    warnings: list[str] = field(default_factory=list)
+    groups: Groups | None = None
+    # How far under the header each row is, counting empty rows too; for arrays, 1, 2 and so on.
+    row_numbers: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
+    others: dict[str, NDArray] = field(default_factory=dict, repr=False)  # columns that are no features, as written
+    units: dict[str, str] = field(default_factory=dict)  # of the number columns; "" where the cells show none
+
+    @classmethod
+    def from_arrays(cls, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> "Table":
+        """A table in which every column of ``X`` is a feature.
+
+        Parameters
+        ----------
+        X : (n_samples, n_features) numbers, with NaN for empty cells
+        y : (n_samples,) each row's class
+        groups : (n_samples,) whose each row is, if some belong together; a group never spans two folds
+        """
+        rows, names = np.asarray(X, np.float64), np.asarray(y)
+        if rows.ndim != 2 or names.shape != rows.shape[:1] or np.isinf(rows).any():
+            raise FuzzysegError("X must be rows of finite numbers or NaN, with a class in y for each")
+        if any(name is None or name != name for name in names.tolist()):  # only NaN differs from itself
+            raise FuzzysegError("y has empty values; leave out the rows that have no class")
+        classes, labels = np.unique(names, return_inverse=True)
+        features = {f"x{index}": column for index, column in enumerate(rows.T)}
+        lines = np.arange(len(rows))
+        table = cls(features, lines, "y", [str(name) for name in classes], labels, row_numbers=lines + 1).checked()
+        if groups is None:
+            return table
+        if np.shape(groups) != labels.shape:
+            raise FuzzysegError(f"groups must have one value for each of the {len(labels)} rows")
+        return replace(table, groups=Groups.of_every_row("groups", _as_text(groups), table.lines))
+
+    def take(self, rows: NDArray) -> "Table":
+        """The table of some rows, given as indices or as a mask."""
+        return replace(
+            self,
+            features={name: column[rows] for name, column in self.features.items()},
+            others={name: column[rows] for name, column in self.others.items()},
+            lines=self.lines[rows],
+            labels=self.labels[rows] if self.labels.size else self.labels,
+            row_numbers=self.row_numbers[rows] if self.row_numbers.size else self.row_numbers,
+            groups=self.groups and self.groups.take(rows),
+        )
+
+    def grouped_by(self, column: str) -> "Table":
+        """The table with its rows grouped by ``column``. Neither that nor another name for the groups is a feature."""
+        columns = self.features | self.others
+        name = find_column([*columns, *filter(None, [self.target])], column)
+        if name == self.target:
+            raise FuzzysegError(f"column {name!r} cannot be both the class and the group; check --target and --group")
+        groups = Groups.of_every_row(name, _as_text(columns[name]), self.lines)
+        twins = [own for own, values in self.features.items() if own != name and groups.are_named_by(values)]
+        notes = [f"column {own!r} is another name for {name!r}, so it is left out" for own in twins]
+        moved = {own: columns[own] for own in (name, *twins)}
+        features = {own: values for own, values in self.features.items() if own not in moved}
+        return replace(
+            self, features=features, others=self.others | moved, groups=groups, warnings=[*self.warnings, *notes]
+        )
+
+    def checked(self) -> "Table":
+        """This table, if its target column can be classes."""
+        if len(self.classes) < 2:
+            found = "only one class" if self.classes else "no classes"
+            raise FuzzysegError(f"column {self.target!r} has {found}; at least two are needed, so check --target")
+        is_measurement = any((as_number(name, ".") or 0) % 1 for name in self.classes[:MAX_CLUSTERS])
+        most = FEW_CLASSES if is_measurement else min(MAX_CLUSTERS, max(FEW_CLASSES, len(self.labels) // 2))
+        if len(self.classes) > most:
+            raise FuzzysegError(
+                f"column {self.target!r} has {len(self.classes)} different values, too many for classes; "
+                "name the class column with --target"
+            )
+        return self
+
+
+def _as_text(values: ArrayLike) -> Sequence[str]:
+    return ["" if value is None else str(value) for value in np.asarray(values).tolist()]
