@@ -65,6 +65,8 @@ def fit_plain(
         model = cluster(count)
     except TooFewValuesError as few:
         model = cluster(few.found)
-    table = votes(model.assign(samples).labels, labels, len(model.unit_centers))
+    # With fewer distinct rows than classes, centres are repeated so that there is one for each class to take.
+    centers = np.resize(model.centers, (max(len(model.centers), class_count), rows.shape[1]))
+    table = votes(model.assign(samples).labels, labels, len(centers))
     # The small term settles ties, and empty clusters, in favour of the commoner class.
-    return Prototypes(model.centers, (table + np.bincount(labels) / (len(labels) + 1)).argmax(axis=1), fuzziness)
+    return Prototypes(centers, (table + np.bincount(labels) / (len(labels) + 1)).argmax(axis=1), fuzziness)
