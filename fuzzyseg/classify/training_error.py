@@ -20,15 +20,18 @@ def training_error(rows: NDArray, labels: NDArray, classes: NDArray) -> Callable
     """A function from sets of prototypes (n, c, d) to the samples that each set gets wrong.
 
     Counts tie often, which leaves a swarm nothing to follow, so a fraction below 1 is added: how near
-    the samples are, on average, to being wrong.
+    the samples are, on average, to being wrong. Each class has an equal say in it; otherwise a common
+    class would push the boundary right up to a rare one's training rows.
     """
     (count, features), origin = rows.shape, rows.mean(axis=0)
     scale = 1 / (np.abs(rows - origin).max() or 1)
-    # The features, padded with zeros to the four that the kernel takes at a time; squared lengths; labels.
-    table = aligned_rows(-(-features // 4) * 4 + 2, count)
+    # The features, padded with zeros to the four that the kernel takes at a time; squared lengths; labels; weights.
+    table = aligned_rows(-(-features // 4) * 4 + 3, count)
     table[:] = 0
     table[:features, :count] = ((rows - origin) * scale).T
-    table[-2], table[-1, :count] = (table[:features] ** 2).sum(axis=0), labels
+    table[-3], table[-2, :count] = (table[:features] ** 2).sum(axis=0), labels
+    sizes = np.bincount(labels)
+    table[-1, :count] = count / (np.count_nonzero(sizes) * sizes[labels])
     data = (count, table, classes.astype(F), origin, scale)
 
     @cache
@@ -51,10 +54,11 @@ def _count_errors(
     first: int, last: int, count: int, table: NDArray, classes: NDArray, origin: NDArray, scale: float,
     members: NDArray, rows: NDArray, costs: NDArray,
 ) -> None:  # fmt: skip
-    partial, right, wrong, factors, padded = rows[0], rows[1], rows[2], rows[3], len(table) - 2
+    partial, right, wrong, factors, padded = rows[0], rows[1], rows[2], rows[3], len(table) - 3
     costs[first:last] = 0.5
     for start in range(0, count, _BLOCK):
         size, length, label = min(_BLOCK, count - start), table[padded, start:], table[padded + 1, start:]
+        weight = table[padded + 2, start:]
         for member in range(first, last):
             for j in range(size):
                 right[j] = wrong[j] = _FAR
@@ -79,5 +83,6 @@ def _count_errors(
             for j in range(size):
                 margin = _SHARPNESS * (right[j] - wrong[j])
                 errors += F(margin >= 0)
-                closeness += margin / (abs(right[j] + wrong[j] + F(2) * length[j]) + abs(margin) + F(1e-20))
+                extent = abs(right[j] + wrong[j] + F(2) * length[j]) + abs(margin) + F(1e-20)
+                closeness += weight[j] * margin / extent
             costs[member] += errors + 0.49 * closeness / count
