@@ -26,6 +26,11 @@ def key(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
+def without_full_stop(text: str) -> str:
+    """People type "benign." for "benign", and mean no new category."""
+    return text.removesuffix(".") or text
+
+
 def words_of(name: str) -> list[str]:
     """The words of a column's name, whether it is written as PatientID, patient_id or Patient ID."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from fuzzyseg.classify.cell_text import without_full_stop
 from fuzzyseg.classify.table_data import Table
 from fuzzyseg.errors import FuzzysegError
 
@@ -34,7 +35,10 @@ class Column:
         """None for a column with nothing to learn from."""
         if values.dtype == object:
             # A value seen once tells nothing of another row, and may be someone's name.
-            counts = Counter(values).most_common(_MOST_CATEGORIES)
+            merged = Counter[str]()
+            for text, count in Counter(values).items():
+                merged[without_full_stop(text)] += count
+            counts = merged.most_common(_MOST_CATEGORIES)
             common = [text for text, count in counts if text and count > 1]
             return cls(name, categories=common) if common and len(counts) > 1 else None
         known = values[~np.isnan(values)]
@@ -51,8 +55,13 @@ class Column:
     def encode(self, values: NDArray) -> NDArray:
         if self.categories is None:
             return (np.where(np.isnan(values), self.fill, values)[:, None] - self.mean) / self.scale
-        places = {text: place for place, text in enumerate(self.categories)}
-        return np.array([places.get(text, -1) for text in values])[:, None] == np.arange(self.width)
+        return self.places(values)[:, None] == np.arange(self.width)
+
+    def places(self, values: NDArray) -> NDArray[np.intp]:
+        """Each cell's index among the categories, or -1."""
+        known = {text: place for place, text in enumerate(self.categories or ())}
+        found = {text: known.get(text, known.get(without_full_stop(text), -1)) for text in set(values)}
+        return np.array([found[text] for text in values], np.intp)
 
 
 def learn_columns(table: Table) -> list[Column]:

@@ -52,6 +52,7 @@ _FORMS = {
     "holds dates or times": re.compile(
         r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?(?:\d\d){1,2})(?:[ t,].*)?|\d{8}t\d+.*|\d{4}\u5e74.*"
         rf"|(?:[a-z]+,? )?(?:\d\d?(?:st|nd|rd|th|\.)?[ /-]?{_MONTH}(?:[ ,/-]*\d.*)?|{_MONTH}[ /-]\d.*)"
+        r"|(?:19|20)\d\d(?:0[1-9]|1[012])[0-3]\d"
         r"|(?:19|20)\d\d[-/](?:\d\d|q\d)|\d\d?/(?:19|20)\d\d|\d\d?:[0-5]\d(?::[\d.]+)?(?: ?[ap]m)?"
     ),
     "holds paths or addresses": re.compile(
@@ -61,9 +62,12 @@ _FORMS = {
     "holds identifiers": re.compile(r"\d+(?:\.\d+){4,}|(?=.*\d[a-df]|.*[a-df]\d)[\da-f-]{8,}"),
     "holds names": re.compile(r"[^\W\d][\w' -]+\^[^\W\d].*|(?:dr|mr|mrs|ms|miss|prof)\.? [^\W\d]{2}.*"),
 }
-_DIGIT_GROUPS = re.compile(r"(?=.*\d{4}|(?:.*[-/_]){2})\+?\(?\d+\)?(?:[-/_ ]\d+)*[-/_]\d+(?:[-/_]?[a-z]+)*|0\d{3,}")
+_CODE = re.compile(
+    r"(?=.*\d{4}|(?:.*[-/_]){2})\+?\(?\d+\)?(?:[-/_ ]\d+)*[-/_]\d+[-/_a-z]*"  # 2019-0042, 123-45-6789
+    r"|\d+[-_][a-z][\w-]*|\d{3,}[lr]|0\d{3,}"  # 12_L_CC, 1042R, 0042
+)
 _HAS_FRACTION = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*(?:e.*)?")
-_SERIAL = re.compile(r"(\D+)\d+(?:[-_/. ]\w+)*")
+_SERIAL = re.compile(r"(\D+)\d+(?:[-_/. ][\w/. -]*)?")
 
 
 def by_name_or_form(name: str, cells: Sequence[str]) -> str | None:
@@ -76,7 +80,7 @@ def by_name_or_form(name: str, cells: Sequence[str]) -> str | None:
     for reason, form in _FORMS.items():
         if 2 * _matches(form, texts) > len(texts):
             return reason
-    if len(texts) > _FEW and 2 * _matches(_DIGIT_GROUPS, texts) > len(texts) and not _is_measure(name):
+    if len(texts) > _FEW and 2 * _matches(_CODE, texts) > len(texts) and not _is_measure(name):
         return "holds identifiers"
     return None
 
@@ -106,7 +110,9 @@ def by_numbering(name: str, values: NDArray) -> str | None:
     is_sorted = (steps >= 0).all() or (steps <= 0).all()
     digits = len(f"{distinct[0]:.0f}")
     is_fixed_width = digits == len(f"{distinct[-1]:.0f}")
-    counts_up = is_sorted and (gaps == 1).all() and (distinct[0] <= 1 or digits >= 3)
+    # A short run with repeats could be a sorted scale, and one from 1900 to 2100 a sorted year.
+    is_long_run = len(distinct) >= 20 and (distinct[0] <= 1 or digits >= 3) and not 1900 <= distinct[0] < 2100
+    counts_up = is_sorted and (gaps == 1).all() and (counts.max() == 1 or is_long_run)
     rises = is_sorted and len(distinct) >= 20 and (counts.max() == 1 or (is_fixed_width and digits >= 5))
     # Measurements that lie this close together would tie by chance. Serial numbers each occur equally often.
     expected_ties = len(distinct) / (2 * np.median(gaps))

@@ -72,13 +72,12 @@ class SavedModel:
 
     def unseen(self, table: Table) -> list[str]:
         """A warning for each text column with categories that the model has not learnt."""
-        texts = ((column.name, {"", *column.categories}) for column in self.columns if column.categories)
-        counts = {name: sum(text not in known for text in table.features[name]) for name, known in texts}
-        return [
-            f"{count} cells of {name!r} hold no known category and count as empty"
-            for name, count in counts.items()
-            if count
-        ]
+        notes = []
+        for column in self.columns:
+            values = table.features[column.name]
+            if column.categories and (count := np.count_nonzero((column.places(values) < 0) & ~is_empty(values))):
+                notes.append(f"{count} cells of {column.name!r} hold no known category and count as empty")
+        return notes
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False, inputs: tuple[str, ...] = ()) -> None:
         """Another file of that name is replaced only with ``overwrite``, and one of ``inputs`` never."""

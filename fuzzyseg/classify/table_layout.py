@@ -13,7 +13,8 @@ from fuzzyseg.classify.cell_text import MISSING, NO_NUMBER, as_number, decimal_m
 from fuzzyseg.errors import FuzzysegError
 
 Row = tuple[int, list[str]]  # its line in the file, and its cells
-_SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
+_MEANS = ("average", "mean")
+_SUMMARIES = ("total", "totals", "grand total", "sum", *_MEANS)
 _STARTS_A_NUMBER = re.compile(r"[\s+\-.,$\u20ac\u00a3\u2212]*\d")
 
 
@@ -125,21 +126,19 @@ def _is_summary(cells: list[str], above: list[Row]) -> bool:
         return False
     if _are_numbers(_column(above[-20:], label)):
         return True
-    return all(_is_sum_or_mean(cells[place], _column(above, place)) for place in others)
+    is_mean = _first_cell(cells)[1] in _MEANS
+    return all(_adds_up(cells[place], _column(above, place), is_mean) for place in others)
 
 
-def _is_sum_or_mean(cell: str, column: list[str]) -> bool:
+def _adds_up(cell: str, column: list[str], is_mean: bool) -> bool:
     texts = [split_unit(text)[0] for text in (cell, *column)]
     mark = decimal_mark(texts[:200]) or "."
     stated, *values = (as_number(text, mark) for text in texts)
     known = [value for value in values if value is not None]
     if stated is None or not known:
         return False
-    total = sum(known)
-    return any(
-        math.isclose(stated, figure, rel_tol=0.002) or stated in (round(figure, 1), round(figure, 2))
-        for figure in (total, total / len(known))
-    )
+    figure = sum(known) / len(known) if is_mean else sum(known)
+    return math.isclose(stated, figure, rel_tol=0.002) or stated in (round(figure, 1), round(figure, 2))
 
 
 def _are_numbers(cells: list[str]) -> bool:
@@ -155,7 +154,7 @@ def _is_units(cells: list[str], below: list[list[str]]) -> bool:
             over_numbers.append(cell)
         elif key(cell) not in NO_NUMBER and not cell.strip().startswith(("(", "[")):
             return False  # a class or a name, so the words over the numbers are bad cells of a real row
-    has_unit = any(key(cell) not in NO_NUMBER for cell in over_numbers)
+    has_unit = any(key(cell) not in MISSING for cell in over_numbers)
     is_data = any(_STARTS_A_NUMBER.match(cell.lstrip("<>=\u2264\u2265~")) for cell in over_numbers)
     # With a single number column, a word may be just a bad cell; then the rest of the row must be empty.
     return has_unit and not is_data and (len(over_numbers) > 1 or filled_count(cells) == 1)

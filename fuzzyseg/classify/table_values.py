@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyseg.classify.cell_text import MISSING, NO_NUMBER, as_number, decimal_mark, key, split_unit
+from fuzzyseg.classify.cell_text import MISSING, NO_NUMBER, as_number, decimal_mark, key, split_unit, without_full_stop
 from fuzzyseg.errors import FuzzysegError
 
 # Messages end up in logs, so they repeat no cell that could be a name or a record number.
@@ -88,7 +88,8 @@ def class_names(cells: Sequence[str], decimal: str) -> tuple[list[str], NDArray[
         else [None]
     )
     numeric = None not in values
-    identity: dict[str, Any] = dict(zip(spellings, values if numeric else map(key, spellings), strict=True))
+    words = [without_full_stop(key(cell)) for cell in spellings]
+    identity: dict[str, Any] = dict(zip(spellings, values if numeric else words, strict=True))
     shown = {identity[cell]: f"{identity[cell]:.15g}" if numeric else cell.strip() for cell in reversed(spellings)}
     order = {name: index for index, name in enumerate(sorted(shown))}
     return [shown[name] for name in order], np.array([order[identity[cell]] for cell in cells], np.intp)

@@ -9,7 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyseg.classify import identifiers
-from fuzzyseg.classify.cell_text import MISSING, as_number, decimal_mark, key, split_unit, words_of
+from fuzzyseg.classify.cell_text import (
+    MISSING,
+    NO_NUMBER,
+    as_number,
+    decimal_mark,
+    is_number,
+    key,
+    split_unit,
+    words_of,
+)
 from fuzzyseg.classify.column_kinds import holds_measurements
 from fuzzyseg.classify.encoding import Column
 from fuzzyseg.classify.groups import find_subjects
@@ -95,10 +104,13 @@ def _features(
     features, units, reasons = {}, {}, {}
     for name in names:
         texts = cells.columns[name]
-        if name not in wanted and (reason := identifiers.by_name_or_form(name, texts)):
+        reason = identifiers.by_name_or_form(name, texts)
+        if reason and name not in wanted:
             reasons[name] = reason
             continue
-        if name not in as_text and _holds_numbers(texts):
+        # Dates and codes that the user keeps are categories, though they begin with a digit.
+        is_code = reason and not all(is_number(cell) or key(cell) in NO_NUMBER for cell in set(texts))
+        if name not in as_text and not is_code and _holds_numbers(texts):
             values, units[name] = numbers(name, texts, cells.lines, mark)
             reason = identifiers.by_numbering(name, values)
         else:
@@ -205,7 +217,8 @@ def _check_header(cells: Cells, target: str) -> None:
 
 def _check_target(cells: Cells, table: Table, settings: TableSettings) -> None:
     """Classes go into reports and models, so a last column of names or dates must not become them unasked."""
-    if settings.target or table.target is None:
+    are_codes = len(table.classes) <= FEW_CLASSES and all(map(is_number, table.classes))  # as in "class_id"
+    if settings.target or table.target is None or are_codes or len(table.classes) <= 3:
         return
     texts = cells.columns[table.target]
     reason = identifiers.by_name_or_form(table.target, texts)

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 import fuzzyseg
 from fuzzyseg.classify.encoding import encode, learn_columns
-from fuzzyseg.classify.validation import fold_numbers
+from fuzzyseg.classify.folds import fold_numbers
 from tests.benchmarks.speed import swarm_against_numpy
 from tests.benchmarks.timing import COMMAND, command, seconds
 

@@ -12,10 +12,12 @@ from numpy.testing import assert_array_equal
 import fuzzyseg
 from fuzzyseg import FuzzysegError, read_labels, read_table
 from fuzzyseg.imaging.phantoms import breast, six_shapes
+from tests.classify.making import DATA
 from tests.files import SAMPLES
 
 CLEAN = "size,mass,side,class\n1.5,1200,left,no\n2.25,,right,yes\n0.5,900,,no\n3,1500.5,left,yes\n"
-STORED = Path(__file__).parent.parent / "data" / "model_schema_1.json"
+STORED = DATA / "model_schema_1.json"
+pytestmark = pytest.mark.filterwarnings("ignore::fuzzyseg.FuzzysegWarning")
 
 
 def written(tmp_path, text, encoding="utf-8"):
@@ -46,6 +48,8 @@ FORMS = {
     "spaces": CLEAN.replace(",", " , "),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "letter case": CLEAN.replace("1500.5,left,yes", "1500.5,LEFT,Yes"),
+    "full stops": CLEAN.replace("3,1500.5,left,yes", "3,1500.5,left,yes."),
+    "dashes for units": CLEAN.replace("class\n", "class\n-,-,,\n"),
     "not available": CLEAN.replace(",,", ",NA,"),
     "row numbers": "".join(f"{index or ''},{line}\n" for index, line in enumerate(CLEAN.splitlines())),
     "R's row names": "".join(f"{index}," * bool(index) + line + "\n" for index, line in enumerate(CLEAN.splitlines())),
