@@ -43,7 +43,7 @@ _MEASURE = re.compile(
 _SUBJECTS = [
     re.compile(rf"(?:.* )?{_PERSON} ?{_NUMBER}|{_NUMBER} {_PERSON}|{_PERSON}|mrn|pid|ptid"),
     re.compile(rf"(?:(?:{_PERSON}|full)(?: ?s)? ?)?name"),
-    re.compile(rf"id|(?:case|exam|accession|image)(?: ?{_NUMBER})?"),
+    re.compile(rf"id|(?:case|exam|accession|image)(?: ?{_NUMBER})?|(?:study|record|anon\w*) id|pseudonym"),
 ]
 
 # These match a cell's key.
