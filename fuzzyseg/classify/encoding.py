@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyseg.classify.tables import Table
+from fuzzyseg.classify.cell_text import without_full_stop
+from fuzzyseg.classify.table_data import Table
 from fuzzyseg.errors import FuzzysegError
 
 _MOST_CATEGORIES = 64
@@ -27,13 +28,17 @@ class Column:
     mean: float = 0.0
     scale: float = 1.0
     categories: list[str] | None = None
+    unit: str | None = None  # what the numbers were written with: "" for nothing, None if that is not known
 
     @classmethod
-    def learn(cls, name: str, values: NDArray) -> "Column | None":
+    def learn(cls, name: str, values: NDArray, unit: str | None = None) -> "Column | None":
         """None for a column with nothing to learn from."""
         if values.dtype == object:
             # A value seen once tells nothing of another row, and may be someone's name.
-            counts = Counter(values).most_common(_MOST_CATEGORIES)
+            merged = Counter[str]()
+            for text, count in Counter(values).items():
+                merged[without_full_stop(text)] += count
+            counts = merged.most_common(_MOST_CATEGORIES)
             common = [text for text, count in counts if text and count > 1]
             return cls(name, categories=common) if common and len(counts) > 1 else None
         known = values[~np.isnan(values)]
@@ -41,7 +46,7 @@ class Column:
             return None
         fill = float(np.median(known))
         mean, scale = mean_and_scale(np.where(np.isnan(values), fill, values))
-        return cls(name, fill, float(mean), float(scale))
+        return cls(name, fill, float(mean), float(scale), unit=unit)
 
     @property
     def width(self) -> int:
@@ -50,12 +55,18 @@ class Column:
     def encode(self, values: NDArray) -> NDArray:
         if self.categories is None:
             return (np.where(np.isnan(values), self.fill, values)[:, None] - self.mean) / self.scale
-        places = {text: place for place, text in enumerate(self.categories)}
-        return np.array([places.get(text, -1) for text in values])[:, None] == np.arange(self.width)
+        return self.places(values)[:, None] == np.arange(self.width)
+
+    def places(self, values: NDArray) -> NDArray[np.intp]:
+        """Each cell's index among the categories, or -1."""
+        known = {text: place for place, text in enumerate(self.categories or ())}
+        found = {text: known.get(text, known.get(without_full_stop(text), -1)) for text in set(values)}
+        return np.array([found[text] for text in values], np.intp)
 
 
 def learn_columns(table: Table) -> list[Column]:
-    columns = [column for name, values in table.features.items() if (column := Column.learn(name, values))]
+    learnt = (Column.learn(name, values, table.units.get(name)) for name, values in table.features.items())
+    columns = [column for column in learnt if column]
     if not columns:
         raise FuzzysegError("no column has varying numbers or repeated categories to learn from")
     # An order that follows from the content, so that moving or renaming a column changes no random draw.
