@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that `fuzzyseg --help` imports neither NumPy nor scikit-learn.
 _HOMES = {
@@ -21,6 +21,7 @@ _HOMES = {
     "label_image": "classify.scribbles",
     "load_model": "classify.saved_model",
     "masses": "mammography.findings",
+    "train_density": "training.own_images",
     "read_table": "classify.tables",
     "FuzzyCMeans": "clustering.estimator",
     "FuzzysegError": "errors",

@@ -40,6 +40,8 @@ class Task:
     command: ClassVar[str]
     mask_name: ClassVar[str]
     outlines: ClassVar[bool] = False
+    is_version_bound: ClassVar[bool] = False  # its numbers cannot be compared with another version's
+    tinted: ClassVar[int | None] = None  # the label that an outlined preview fills
 
     settings: Settings
     reading: ReadSettings = field(default_factory=ReadSettings)
@@ -140,7 +142,7 @@ class Job:
 
         task, labels = self.task, product.labels
         yield "mask", f"{task.mask_name}.png", mask_png(labels, max(product.names, default=0))
-        preview = preview_jpeg(product.image, labels, product.names, task.outlines)
+        preview = preview_jpeg(product.image, labels, product.names, task.outlines, task.tinted)
         yield "preview", f"{prefix(task.command)}preview.jpg", preview
         makers = {"overlay": self._overlay(product), "seg": self._seg(product), **product.extras}
         for kind, outputs in makers.items():

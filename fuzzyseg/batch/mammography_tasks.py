@@ -1,5 +1,6 @@
 """`density` and `masses` as batch tasks."""
 
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -20,19 +21,22 @@ class DensityTask(Task):
     command = "density"
     mask_name = "tissue"
     outlines = True
+    is_version_bound = True
+    tinted = 2
 
     settings: DensitySettings
 
     def compute(self, image: "Image", mask: "NDArray | None") -> Product:
         from fuzzyseg.mammography.tissue import measure_density
 
-        result = measure_density(image, self.settings, mask)
+        result = measure_density(image, self.settings, mask, self.model and os.path.join(self.base, self.model))
         percent = "doubtful" if result.percent_density is None else f"{result.percent_density:.1f}%"
         names = {1: "fat", 2: f"dense ({percent})", 3: "pectoral muscle"}
         return Product(image, result.labels, names, result.summary(), result.warnings, result.timings)
 
     def columns(self, record: Record) -> dict[str, Any]:
-        return {name: value for name, value in record.items() if "percent_density" in name or "_area_" in name}
+        numbers = {name: value for name, value in record.items() if "percent_density" in name or "_area_" in name}
+        return numbers | {name: record[name] for name in ("grade", "side", "view")}
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class MassesTask(Task):
     command = "masses"
     mask_name = "masses"
     outlines = True
+    is_version_bound = True
 
     settings: MassSettings
 

@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from fuzzyseg import __version__
 from fuzzyseg.batch.inputs import OWN_FOLDER, Input
 from fuzzyseg.batch.job import Task
 from fuzzyseg.output import files
@@ -61,6 +62,7 @@ class Summary:
         if record["status"] == "ok":
             mask, report, preview = (record["outputs"][kind][self._start :] for kind in ("mask", "report", "preview"))
             row |= {"mask": mask, "seconds": record["timings"]["total"]} | self._task.columns(record)
+            row |= {"version": __version__} if self._task.is_version_bound else {}
         folder, name = os.path.split(item.path)
         if folder not in self._ways:
             self._ways[folder] = os.path.relpath(os.path.realpath(folder), self._real) + os.sep
@@ -71,7 +73,8 @@ class Summary:
         """Also folds the ledgers that it finds into its own, so that they do not pile up."""
         seen, earlier = self._read_ledgers()
         own = {entry.source for entry in self._entries}
-        entries = _latest([*(e for e in earlier if e.source not in own and self._still_holds(e)), *self._entries])
+        kept = (self._unless_outdated(e) for e in earlier if e.source not in own and self._still_holds(e))
+        entries = _latest([*kept, *self._entries])
         if not own or ({e[1:] for e in entries} == {e[1:] for e in earlier} and self._is_published(seen)):
             return
         name = f"{os.urandom(8).hex()}.json"
@@ -102,6 +105,14 @@ class Summary:
     def _is_published(self, ledgers: list[str]) -> bool:
         receipts = (self._receipt(files.read_bytes(path) or b"") for path in (self.table, self.page))
         return all(files.read_bytes(receipt) == repr(ledgers).encode() for receipt in receipts)
+
+    def _unless_outdated(self, entry: Entry) -> Entry:
+        """Another version's numbers stay in their report, but never share a table with this version's."""
+        row = json.loads(entry.row) if self._task.is_version_bound else {}
+        if row.get("status") != "ok" or row.get("version") == __version__:
+            return entry
+        error = "its result is from another version of fuzzyseg; run it again"
+        return entry._replace(row=json.dumps({"input": row["input"], "status": "outdated", "error": error}))
 
     def _still_holds(self, entry: Entry) -> bool:
         """An earlier row goes once its report has gone or, for a failure, its file."""

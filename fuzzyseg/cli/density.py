@@ -15,6 +15,7 @@ from fuzzyseg.settings.mammography import DensitySettings
 @click.command("density", epilog="Example: fuzzyseg density study/ -o results")
 @options_of(DensitySettings)
 @mask_option("A corrected breast mask, or a corrected tissue mask.")
+@click.option("--model", metavar="FILE", help="Weights from `fuzzyseg train`, in place of the shipped ones.")
 @save_option(SAVES)
 @batch_options
 def command(**options: Any) -> int:
@@ -28,7 +29,7 @@ def command(**options: Any) -> int:
 def _headline(record: Record) -> str:
     if record["percent_density"] is None:
         return f"density doubtful (it would be {record['doubtful_percent_density']:.1f}%)"
-    return f"{record['percent_density']:.1f}% dense"
+    return f"{record['percent_density']:.1f}% dense, about grade {record['grade']}"
 
 
 def _areas(record: Record) -> list[str]:

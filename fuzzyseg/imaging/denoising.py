@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fuzzyseg.imaging.filters import blur, level_ground, remove_impulses
 from fuzzyseg.imaging.image import Image
 from fuzzyseg.imaging.lookup import look_up, plain_levels
-from fuzzyseg.imaging.resize import shrink
+from fuzzyseg.imaging.resampling import resampled
 
 TOP = 65535
 _TILE = 12
@@ -128,6 +128,6 @@ def _noise(tiles: NDArray) -> float:
 def _contrast(picture: NDArray, noise: float) -> float:
     """The widest range of a channel's 8 x 8 means, less the part of it that noise alone would give."""
     codes = picture[..., 0] if picture.shape[2] == 1 else picture
-    means = shrink(Image(codes, plain_levels(2)), (picture.shape[0] // 8, picture.shape[1] // 8))
+    means = resampled(Image(codes, plain_levels(2)), (picture.shape[0] // 8, picture.shape[1] // 8), in_colour=True)
     channels = means.reshape(-1, picture.shape[2]).T
     return max(max(float(np.ptp(channel)) for channel in channels) - 0.7 * noise, 1.0)

@@ -1,82 +1,102 @@
 """The breast and its muscle, with reasons to doubt them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fuzzyseg.errors import FuzzysegError, warn_of
-from fuzzyseg.imaging.filters import gaussian
 from fuzzyseg.imaging.image import Image
-from fuzzyseg.imaging.labels import as_region
+from fuzzyseg.mammography.designs import LOCATOR, OUTLINER
 from fuzzyseg.mammography.doubts import doubts_about
-from fuzzyseg.mammography.muscle import find_muscle
-from fuzzyseg.mammography.planes import Mask, distance_to
-from fuzzyseg.mammography.skin import Skin, find_skin, skin_from_mask
-from fuzzyseg.mammography.view import View
+from fuzzyseg.mammography.locating import locate, locate_mask
+from fuzzyseg.mammography.outlines import GRID, NOWHERE, Outlines, find_outlines
+from fuzzyseg.mammography.tissue_labels import BACKGROUND, FAT, MUSCLE, GivenMask
+from fuzzyseg.mammography.weights_file import read_networks
 from fuzzyseg.settings.mammography import DensitySettings
 
-BACKGROUND, FAT, DENSE, MUSCLE = range(4)
-_LEAST_CELLS = 400
+_LEAST_SIDE = 16  # pixels
+_LEAST_SHARE = 0.02  # of the view
 
 
 @dataclass(frozen=True, eq=False)
 class Anatomy:
-    """Masks on the working plane, and the user's own on the image's grid if there are any."""
+    """What `density`, `masses` and ``--region breast`` share."""
 
-    view: View
-    skin: Skin
-    muscle: Mask
+    image: Image  # turned back, if it came as a negative
+    outlines: Outlines
     doubts: list[str]
-    given_breast: Mask | None = None
-    given_muscle: Mask | None = None
-
-    @property
-    def interior(self) -> Mask:
-        """The tissue clear of the muscle's blurred edge."""
-        clear = self.skin.breast & (distance_to(self.muscle) > 3)
-        return clear if np.count_nonzero(clear) > _LEAST_CELLS // 4 else self.skin.breast
+    given: GivenMask | None = None
 
     def labels(self) -> NDArray[np.uint8]:
-        """On the image's grid: 0 outside, 1 for breast tissue and 3 for muscle."""
-        breast, muscle = self.given_breast, self.given_muscle
-        labels = (self.view.to_image(gaussian(self.skin.breast, 1)) if breast is None else breast).astype(np.uint8)
-        if muscle is not None or self.muscle.any():
-            muscle = self.view.to_image(gaussian(self.muscle, 1)) if muscle is None else muscle
-            labels += (muscle.view(np.uint8) & labels) * np.uint8(MUSCLE - FAT)
+        """Tissue labels on the image's grid. Dense tissue is among them only if the user's mask has it."""
+        view = self.outlines.view
+        if self.given:
+            labels = self.given.labels.copy()
+        else:
+            labels = np.zeros(self.image.shape[:2], np.uint8)
+            view.paint(labels, self.outlines.breast, FAT, over=BACKGROUND)
+        if self.outlines.muscle.max() > 0 and not (self.given and self.given.has_muscle):
+            view.paint(labels, self.outlines.muscle, MUSCLE, over=FAT)
+        if self.image.valid is not None:
+            labels *= self.image.valid
         return labels
 
 
 def analyse(image: Image, settings: DensitySettings, mask: ArrayLike | None = None) -> Anatomy:
-    """A ``mask`` replaces the outline. If it is a corrected tissue mask, its label 3 replaces the muscle."""
-    low, high = image.value_range()
-    view = View.of(image) if low < high else None
-    skin = find_skin(view.plane) if view else None
-    breast = muscle = None
-    if view and mask is not None:
-        given = np.asarray(mask)
-        breast = as_region(given, image.shape)
-        skin = skin_from_mask(view.plane, view.from_image(breast), skin)
-        if given.ndim == 2 and given.max() in (DENSE, MUSCLE) and (given == FAT).any():
-            muscle = np.ascontiguousarray(given == MUSCLE)
-    if not (view and skin) or np.count_nonzero(skin.breast) < _LEAST_CELLS:
-        remedy = "check that it is a mammogram, or give a mask" if mask is None else "the mask holds too little of it"
-        raise FuzzysegError(f"no breast was found in the image; {remedy}")
+    """A ``mask`` replaces the outline. If it is a tissue mask, it replaces the muscle too."""
+    given = None if mask is None else GivenMask.of(mask, image.shape)
+    remedy = "the mask holds too little of it" if given else "check that it is a mammogram, or give a mask"
+    no_breast = FuzzysegError(f"no breast was found in the image; {remedy}")
+    (locator,), (outliner,) = read_networks(LOCATOR), read_networks(OUTLINER)
+    location = locate_mask(image, given.breast, locator) if given else locate(image, locator)
+    if min(len(location.view.along), len(location.view.away)) < _LEAST_SIDE:
+        raise no_breast
+    if "inverted" in location.faults:
+        image = image.inverted(float(image.levels.max()))
+    outlines = find_outlines(image, location.view, outliner)
+    if given:
+        outlines = replace(outlines, breast=outlines.view.plane(given.breast, GRID) - 0.5)
+        if given.has_muscle:
+            outlines = replace(outlines, muscle=outlines.view.plane(given.labels == MUSCLE, GRID) - 0.5)
+    elif location.extent == "patch":
+        # There is no skin to follow, so all that is in view is searched and measured.
+        outlines = replace(outlines, breast=-NOWHERE, muscle=NOWHERE)
     if settings.muscle == "none":
-        wedge, muscle = np.zeros_like(skin.breast), None
-    else:
-        wedge = find_muscle(skin) if muscle is None else view.from_image(muscle)
-    return Anatomy(view, skin, wedge, doubts_about(skin, wedge, outlined=mask is None), breast, muscle)
+        outlines = replace(outlines, muscle=NOWHERE)
+        if given:
+            given = replace(given, labels=np.where(given.labels == MUSCLE, np.uint8(FAT), given.labels))
+    if outlines.tissue.mean() < _LEAST_SHARE or not outlines.level.any():
+        raise no_breast
+    return Anatomy(image, outlines, doubts_about(location), given)
 
 
 def find_breast(image: Image | ArrayLike, *, muscle: str = DensitySettings.muscle) -> NDArray[np.uint8]:
-    """A mask on the image's grid: 0 for air, labels and borders, 1 for breast tissue and 3 for muscle."""
+    """Outline the breast and its pectoral muscle.
+
+    Parameters
+    ----------
+    image : Image or array of shape (rows, columns)
+        A mammogram in which brighter is denser.
+    muscle : {"auto", "none"}
+        Look for the muscle, or assume that there is none.
+
+    Returns
+    -------
+    ndarray of uint8
+        On the image's grid: 0 for air, labels and borders, 1 for breast tissue and 3 for muscle.
+
+    Raises
+    ------
+    FuzzysegError
+        If no breast is found. Doubts about one that is found are raised as `FuzzysegWarning`.
+    """
     anatomy = analyse(Image.from_array(image), DensitySettings(muscle))
-    warn_of(anatomy.doubts)
+    warn_of([*anatomy.image.warnings, *anatomy.doubts])
     return anatomy.labels()
 
 
-def breast_region(image: Image) -> tuple[Mask, list[str]]:
+def breast_region(image: Image) -> tuple[NDArray[np.bool_], list[str]]:
     """The breast without its muscle, and the doubts about it."""
     anatomy = analyse(image, DensitySettings())
     return anatomy.labels() == FAT, anatomy.doubts

@@ -7,11 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyseg.imaging.filters import gaussian
+from fuzzyseg.imaging.resampling import resampled
 from fuzzyseg.mammography.anatomy import Anatomy
 from fuzzyseg.mammography.fat import fat_level
-from fuzzyseg.mammography.planes import sample, smooth_within
+from fuzzyseg.mammography.planes import depth_below_skin, distance_to, sample, smooth_within
 
-_SCALES = 2 * 1.35 ** np.arange(9)  # in cells of twice the working size: radii of about 3 to 18 mm
+_CELLS = 30_000  # square ones, over the view: about 0.9 mm each on an average breast
+_FAINT_EDGE = 4  # half cells of tissue that lie beyond the visible outline
+_SCALES = 2 * 1.35 ** np.arange(9)  # in cells: radii of about 3 to 18 mm
 _RADIUS = 1.8  # of a blob, in its scale
 _MOST_PEAKS = 400
 _ANGLES = np.arange(24) * np.pi / 12
@@ -30,11 +33,16 @@ class Candidate:
 
 def find_candidates(anatomy: Anatomy) -> list[Candidate]:
     """Peaks of the difference of Gaussians, best first."""
-    level, depth, inside = (
-        gaussian(anatomy.skin.level, 1.5)[::2, ::2],
-        anatomy.skin.depth[::2, ::2],
-        anatomy.interior[::2, ::2],
-    )
+    outlines, view = anatomy.outlines, anatomy.outlines.view
+    cell = np.sqrt(len(view.along) * len(view.away) / _CELLS)
+    grid = max(9, round(len(view.along) / cell)), max(9, round(len(view.away) / cell))
+    breast, muscle = resampled(outlines.breast, grid) > 0, resampled(outlines.muscle, grid) > 0
+    inside = breast & (distance_to(muscle) > 1.5)
+    if not inside.any():
+        return []
+    level = gaussian(outlines.level, 1)
+    level = resampled(level / (np.percentile(level[outlines.breast > 0], 99) or 1), grid)
+    depth = 2 * depth_below_skin(breast) + _FAINT_EDGE
     excess = level - smooth_within(fat_level(level, depth, inside, 0.25), inside, 3)
     # Carrying the tissue on past its edge keeps the skin and muscle from making peaks.
     excess = np.where(inside, excess, smooth_within(excess, inside, 8))
@@ -62,9 +70,8 @@ def find_candidates(anatomy: Anatomy) -> list[Candidate]:
         + 2.5 * np.minimum(depth[rows, columns] / 50, 1)
         - 0.5 * np.log(clutter + 1e-4)
     )
-    view = anatomy.view
     return [
-        Candidate(*view.pixel(2 * rows[i], 2 * columns[i]), 2 * radii[i] * view.cell, float(scores[i]))
+        Candidate(*view.pixel(rows[i], columns[i], grid), radii[i] * cell, float(scores[i]))
         for i in np.argsort(-scores, kind="stable")
     ]
 

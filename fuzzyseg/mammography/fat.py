@@ -11,11 +11,11 @@ _COMPRESSED = 60  # the depth, about 25 mm, past which the breast thickens only 
 _GROWTH = 0.6
 
 
-def fat_level(level: Plane, depth: Plane, tissue: Mask, share: float, ceiling: float = 1.0) -> Plane:
+def fat_level(level: Plane, depth: Plane, tissue: Mask, share: float) -> Plane:
     """At each depth, the value that ``share`` of the tissue lies below.
 
     The middle of a dense breast holds no fat at all, so the level may not grow there faster than the
-    breast's thickness can, nor pass ``ceiling``.
+    breast's thickness can.
     """
     # The film's edges are darkened by borders and by skin folds.
     inner = np.zeros_like(tissue)
@@ -34,5 +34,5 @@ def fat_level(level: Plane, depth: Plane, tissue: Mask, share: float, ceiling: f
     depths = np.arange(_DEEPEST + 1)
     profile = np.interp(depths, (used + 0.5) * _RING, np.maximum.accumulate(lows))
     limit = profile[_COMPRESSED] * np.maximum(depths / _COMPRESSED, 1) ** _GROWTH
-    profile = np.minimum(np.minimum(profile, limit), ceiling)
+    profile = np.minimum(profile, limit)
     return profile.astype(np.float32)[np.minimum(depth + 0.5, _DEEPEST).astype(np.intp)]

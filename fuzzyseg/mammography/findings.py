@@ -12,12 +12,12 @@ from fuzzyseg.imaging.labels import as_region
 from fuzzyseg.mammography.anatomy import analyse
 from fuzzyseg.mammography.candidates import Candidate, find_candidates
 from fuzzyseg.mammography.outlining import RADII, Outline, outline_mass
-from fuzzyseg.mammography.view import SIDE
 from fuzzyseg.settings.clustering import FitSettings
 from fuzzyseg.settings.mammography import MassSettings
 from fuzzyseg.timing import stage
 
 _CELL_MM = 0.4
+_CELLS_A_SIDE = 512  # of a whole mammogram whose pixel size is unknown
 
 
 @dataclass(frozen=True)
@@ -75,10 +75,12 @@ def masses(
 
 def find_masses(image: Image, settings: MassSettings, mask: ArrayLike | None) -> Findings:
     """`masses` for checked settings. Doubts are only listed in the result."""
-    timings, doubts, found = dict[str, float](), [], list[Mass]()
+    timings, doubts, found = dict[str, float](), list(image.warnings), list[Mass]()
     rows, columns = image.shape[:2]
-    cell = max(1.0, _CELL_MM / np.sqrt(np.prod(image.spacing)) if image.spacing else max(rows, columns) / SIDE)
-    inside = None if mask is None else as_region(np.asarray(mask), image.shape)
+    cell = max(1.0, _CELL_MM / np.sqrt(np.prod(image.spacing)) if image.spacing else max(rows, columns) / _CELLS_A_SIDE)
+    inside = None if mask is None else as_region(mask, image.shape)
+    if image.valid is not None:
+        inside = image.valid if inside is None else inside & image.valid
     if settings.at:
         if settings.at[0] >= rows or settings.at[1] >= columns or (inside is not None and not inside[settings.at]):
             raise FuzzysegError(
@@ -89,7 +91,9 @@ def find_masses(image: Image, settings: MassSettings, mask: ArrayLike | None) ->
         with stage(timings, "anatomy"):
             anatomy = analyse(image, settings, mask)
         with stage(timings, "search"):
-            candidates, doubts = find_candidates(anatomy), list(anatomy.doubts)
+            candidates = find_candidates(anatomy)
+        doubts += anatomy.doubts
+        image = anatomy.image
 
     labels, kept = np.zeros((rows, columns), np.uint8), list[Candidate]()
     clustering = FitSettings.pick(vars(settings) | {"clusters": 2})

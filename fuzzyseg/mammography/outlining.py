@@ -4,18 +4,18 @@ Brightness alone leaks into the gland around a mass. So a closed curve along the
 first. It gives the background to subtract, and a second feature: each pixel's place against the curve.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from fuzzyseg.clustering.fitting import fit
 from fuzzyseg.clustering.samples import Samples
 from fuzzyseg.imaging.filters import gaussian
 from fuzzyseg.imaging.image import Image
-from fuzzyseg.imaging.resize import enlarged, resized
-from fuzzyseg.mammography.planes import Mask, Plane, best_path, filled, sample, smooth_within
+from fuzzyseg.imaging.resampling import paint, resampled, whole
+from fuzzyseg.mammography.parts import filled, numbered_parts
+from fuzzyseg.mammography.planes import Mask, Plane, best_path, sample, smooth_within
 from fuzzyseg.settings.clustering import FitSettings
 
 RADII = (6.0, 64.0)  # in cells of about 0.4 mm
@@ -45,11 +45,10 @@ def outline_mass(
     down, across = (
         slice(max(0, at - reach), min(size, at + reach + 1)) for at, size in zip(point, image.shape, strict=False)
     )
-    crop = replace(image, codes=np.ascontiguousarray(image.codes[down, across]))
-    grid = (max(3, round(crop.shape[0] / cell)), max(3, round(crop.shape[1] / cell)))
-    patch = resized(crop, grid)
-    patch = patch.mean(axis=2) if image.is_colour else patch
-    seed = (np.array([point[0] - down.start, point[1] - across.start]) + 0.5) * grid / crop.shape[:2] - 0.5
+    size = down.stop - down.start, across.stop - across.start
+    grid = (max(3, round(size[0] / cell)), max(3, round(size[1] / cell)))
+    patch = resampled(image, grid, (range(down.start, down.stop), range(across.start, across.stop)))
+    seed = (np.array([point[0] - down.start, point[1] - across.start]) + 0.5) * grid / size - 0.5
 
     soft = gaussian(patch, _BLUR)
     slopes = np.gradient(soft)
@@ -62,9 +61,11 @@ def outline_mass(
     place = np.hypot(rows, columns) / np.interp(np.arctan2(rows, columns), _ANGLES, edge, period=2 * np.pi)
 
     membership, contrast, converged = _cluster(soft, place.astype(np.float32), float(edge.mean()), settings)
-    parts, _ = ndimage.label(membership > 0.5)
+    parts, _ = numbered_parts(membership > 0.5)
     own = filled(parts == 1 + np.bincount(parts[place < 1], minlength=2)[1:].argmax())
-    mask = enlarged(gaussian(own, 1), crop.shape[:2], 0.5)
+    painted = np.zeros(size, np.uint8)
+    paint(painted, whole(size), gaussian(own, 1) - 0.5, 1)
+    mask = painted.view(bool)
     mask[point[0] - down.start, point[1] - across.start] |= not mask.any()
     return Outline((down, across), mask, contrast, converged)
 

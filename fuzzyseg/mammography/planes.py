@@ -2,14 +2,11 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
-from fuzzyseg.clustering.fitting import fit
-from fuzzyseg.clustering.samples import Samples
 from fuzzyseg.imaging.filters import gaussian
-from fuzzyseg.imaging.resize import stretched
+from fuzzyseg.imaging.resampling import resampled
+from fuzzyseg.mammography.parts import largest_part
 from fuzzyseg.native.kernel import kernel
-from fuzzyseg.settings.clustering import FitSettings
 
 Plane = NDArray[np.float32]
 Mask = NDArray[np.bool_]
@@ -21,7 +18,7 @@ def smooth_within(plane: NDArray, weights: NDArray, sigma: float) -> Plane:
     step = max(1, int(sigma / 4))
     total, count = (_block_sums(part, step) for part in (plane * weights, weights))
     ratio = gaussian(total, sigma / step) / np.maximum(gaussian(count, sigma / step), 1e-12)
-    return stretched(ratio, (len(ratio) * step, ratio.shape[1] * step))[: len(plane), : plane.shape[1]]
+    return resampled(ratio, (len(ratio) * step, ratio.shape[1] * step))[: len(plane), : plane.shape[1]]
 
 
 def _block_sums(plane: NDArray, step: int) -> NDArray:
@@ -32,15 +29,16 @@ def _block_sums(plane: NDArray, step: int) -> NDArray:
 
 def distance_to(mask: Mask) -> Plane:
     """Each pixel's distance to the nearest one of ``mask``, to within 2%; huge if there is none."""
-    return spread_out(~mask * _FAR)
-
-
-def spread_out(distances: Plane) -> Plane:
-    """Lower each value to the least of any other plus the way to it."""
-    padded = np.full((distances.shape[0] + 4, distances.shape[1] + 4), _FAR)
-    padded[2:-2, 2:-2] = distances
+    padded = np.full((mask.shape[0] + 4, mask.shape[1] + 4), _FAR)
+    padded[2:-2, 2:-2] = ~mask * _FAR
     _chamfer(padded)
     return padded[2:-2, 2:-2]
+
+
+def depth_below_skin(breast: Mask) -> Plane:
+    """For a breast with its chest wall on the left. A cut along that wall or along the muscle is no skin."""
+    behind_skin = np.logical_or.accumulate(breast[:, ::-1], axis=1)[:, ::-1]
+    return np.minimum(distance_to(~behind_skin), breast.shape[1])
 
 
 def opened(mask: Mask, radius: float) -> Mask:
@@ -48,32 +46,14 @@ def opened(mask: Mask, radius: float) -> Mask:
     return distance_to(largest_part(distance_to(~mask) > radius)) <= radius
 
 
-def largest_part(mask: Mask) -> Mask:
-    parts, count = ndimage.label(mask)
-    return parts == 1 + np.bincount(parts[mask], minlength=2)[1:].argmax() if count > 1 else mask
-
-
-def filled(mask: Mask) -> Mask:
-    """The mask without the holes that do not reach the picture's edge."""
-    parts, count = ndimage.label(~mask)
-    outside = np.zeros(count + 1, bool)
-    outside[np.concatenate([parts[0], parts[-1], parts[:, 0], parts[:, -1]])] = True
-    return mask | ~outside[parts]
-
-
 def sample(plane: NDArray, rows: NDArray, columns: NDArray) -> NDArray:
-    """Values in between the cells."""
-    return ndimage.map_coordinates(plane, [rows, columns], order=1, mode="nearest")
-
-
-def level_centers(values: NDArray, clusters: int) -> NDArray[np.float64]:
-    """The FCM centres of some values, in rising order."""
-    counts, edges = np.histogram(values, 512)
-    used = counts > 0
-    samples = Samples.from_rows(((edges[1:] + edges[:-1]) / 2)[used, None], counts[used])
-    # Evenly spread starts keep the result free of any seed.
-    start = np.linspace(samples.frame.low, samples.frame.high, 2 * clusters + 1)[1::2]
-    return fit(samples, FitSettings(clusters), start).model.centers[:, 0]
+    """Values in between the cells, linear in both directions. Past an edge, they are the edge's."""
+    rows, columns = rows.clip(0, len(plane) - 1), columns.clip(0, plane.shape[1] - 1)
+    row, column = rows.astype(np.intp), columns.astype(np.intp)
+    cells, width = np.pad(plane, (0, 1), mode="edge").ravel(), plane.shape[1] + 1
+    place, across = row * width + column, columns - column
+    upper, lower = (cells[at] + across * (cells[at + 1] - cells[at]) for at in (place, place + width))
+    return upper + (rows - row) * (lower - upper)
 
 
 def best_path(gains: NDArray, bend: float) -> NDArray[np.int64]:

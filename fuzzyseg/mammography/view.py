@@ -1,130 +1,70 @@
-"""A mammogram at working size, without its borders and with the chest wall on the left."""
+"""A part of a mammogram, turned so that the chest wall is on the left."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyseg.imaging.image import Image
-from fuzzyseg.imaging.resize import enlarged, resized
-from fuzzyseg.mammography.planes import Mask, Plane, largest_part, level_centers, opened
+from fuzzyseg.imaging.resampling import paint, resampled
+from fuzzyseg.mammography.planes import Mask, Plane
 
-SIDE = 512  # cells along the longer side: about 0.45 mm each on a whole film
-_WIDEST_BORDER = 0.08
+WALLS = ("left", "right", "top", "bottom")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class View:
-    """``plane`` is a window on a grid over the whole image, mirrored if the chest wall was on the right."""
+    """The image's pixels along the chest wall, and away from it. A range may run backwards."""
 
-    plane: Plane
-    window: tuple[slice, slice]
-    grid: tuple[int, int]
-    mirrored: bool
-    shape: tuple[int, int]  # of the image
-
-    @classmethod
-    def of(cls, image: Image) -> "View":
-        rows, columns = image.shape[:2]
-        factor = SIDE / max(rows, columns)
-        # An odd width makes the grid of a mirrored image the exact mirror of this one.
-        grid = max(9, round(rows * factor)), max(9, round(columns * factor)) | 1
-        whole = resized(image, grid)
-        whole = whole.mean(axis=2) if image.is_colour else whole
-        mirrored = _wall_is_right(whole[_film(whole)])
-        whole = whole[:, ::-1] if mirrored else whole
-        down, across = _film(whole)
-        across = slice(across.start + _wall_column(whole[down, across]), across.stop)
-        return cls(np.ascontiguousarray(whole[down, across]), (down, across), grid, mirrored, (rows, columns))
+    along: range
+    away: range
+    on_side: bool = False  # the chest wall lies along a row of the image, not a column
 
     @property
-    def cell(self) -> float:
-        """The side of a cell, in the image's pixels."""
-        return max(self.shape) / SIDE
+    def wall(self) -> str:
+        """Where the chest wall is in the image."""
+        return WALLS[2 * self.on_side + (self.away.step < 0)]
 
-    def to_image(self, field: NDArray, level: float = 0.5) -> Mask:
-        """Where a field on ``plane`` is above ``level``, on the image's grid."""
-        whole = np.zeros(self.grid, np.float32)
-        whole[self.window] = field
-        return enlarged(whole[:, ::-1] if self.mirrored else whole, self.shape, level)
+    def facing(self, wall: str) -> "View":
+        """The same pixels as this unturned view, seen from a chest wall on that side."""
+        on_side, backwards = divmod(WALLS.index(wall), 2)
+        along, away = (self.away, self.along) if on_side else (self.along, self.away)
+        return View(along, away[::-1] if backwards else away, bool(on_side))
 
-    def from_image(self, mask: Mask) -> Mask:
-        whole = resized(Image.from_array(mask.view(np.uint8)), self.grid) > 0.5
-        return np.ascontiguousarray((whole[:, ::-1] if self.mirrored else whole)[self.window])
+    def upside_down(self) -> "View":
+        return replace(self, along=self.along[::-1])
 
-    def pixel(self, row: float, column: float) -> tuple[int, int]:
-        """The image's pixel at a place on ``plane``."""
-        down, across = (
-            int((place + part.start + 0.5) * length / cells)
-            for place, part, length, cells in zip((row, column), self.window, self.shape, self.grid, strict=True)
-        )
-        return down, self.shape[1] - 1 - across if self.mirrored else across
-
-
-def _film(plane: Plane) -> tuple[slice, slice]:
-    """The part inside any padding and bright borders. Either can lie around the other."""
-    top, bottom, left, right = 0, plane.shape[0], 0, plane.shape[1]
-    contrast = float(np.subtract(*np.percentile(plane[::4, ::4], [98, 2])))
-    for _ in range(3):
-        part = plane[top:bottom, left:right]
-        left, right = left + _border(part.T, contrast), right - _border(part.T[::-1], contrast)
-        part = plane[top:bottom, left:right]
-        top, bottom = top + _border(part, contrast), bottom - _border(part[::-1], contrast)
-    return slice(top, bottom), slice(left, right)
-
-
-def _border(plane: Plane, contrast: float) -> int:
-    """How many of the first rows are padding or a bright strip. Both end in a step along the whole row."""
-    most = len(plane) * 2 // 5
-    if most < 8:
-        return 0
-    # A label may lie on the padding, so most of a row is enough.
-    blank = np.abs(plane[: most + 1] - np.median(plane[0])) <= 1e-4 * contrast
-    shares = blank.mean(axis=1)
-    padding = int((shares > 0.75).argmin())
-    if 0 < padding < most and shares[padding + 1] < 0.4 and shares[padding - 1] > 0.75:
-        return padding + 1
-    reach = min(int(_WIDEST_BORDER * SIDE), most - 4)
-    falls = plane[:reach] - plane[3 : reach + 3] > 0.15 * contrast
-    steps = np.flatnonzero(falls.mean(axis=1) > 0.4)
-    return int(steps[-1]) + 2 if steps.size else 0
-
-
-def _bulk(plane: Plane) -> Mask:
-    """Roughly the breast, at a quarter of the size."""
-    small = plane[::4, plane.shape[1] // 2 % 4 :: 4]
-    dark, middle, _ = level_centers(small, 3)
-    bright = small > (dark + middle) / 2
-    bulk = opened(bright, 4)
-    return bulk if bulk.any() else largest_part(bright)
-
-
-def _wall_is_right(plane: Plane) -> bool:
-    """A breast is tallest at the chest wall, so its weight lies on that side of its middle."""
-
-    def lean(part: Plane) -> float:
-        heights = _bulk(part).sum(axis=0)
-        columns = np.flatnonzero(heights)
-        if not columns.size:
-            return 0.0
-        touches = (len(heights) - 1 - columns[-1] - columns[0]) / len(heights)
-        return (
-            np.average(columns, weights=heights[columns]) / len(heights)
-            - columns.mean() / len(heights)
-            - 0.05 * touches
+    def around(self, mask: Mask, margin: float = 0.0) -> "View":
+        """The part that holds a mask on a grid over this view, with ``margin`` of its size to spare."""
+        return replace(
+            self, along=_span(self.along, mask.any(axis=1), margin), away=_span(self.away, mask.any(axis=0), margin)
         )
 
-    return bool(lean(plane) > lean(plane[:, ::-1]))
+    def plane(self, source: Image | NDArray, shape: tuple[int, int], glance: int = 0) -> Plane:
+        """The mean of an image or a mask in each cell of a grid over the view."""
+        if self.on_side:
+            return np.ascontiguousarray(resampled(source, (shape[1], shape[0]), (self.away, self.along), glance).T)
+        return resampled(source, shape, (self.along, self.away), glance)
+
+    def paint(self, labels: NDArray[np.uint8], field: NDArray, label: int, over: int) -> None:
+        """In ``labels``, on the image's grid, turn ``over`` into ``label`` where a field on the view is above 0."""
+        if self.on_side:
+            paint(labels, (self.away, self.along), field.T, label, over)
+        else:
+            paint(labels, (self.along, self.away), field, label, over)
+
+    def pixel(self, row: float, column: float, shape: tuple[int, ...]) -> tuple[int, int]:
+        """The image's row and column at a place on a grid of ``shape`` over the view."""
+        along = self.along[int((row + 0.5) * len(self.along) / shape[0])]
+        away = self.away[int((column + 0.5) * len(self.away) / shape[1])]
+        return (away, along) if self.on_side else (along, away)
 
 
-def _wall_column(plane: Plane) -> int:
-    """Where the breast begins, past any dark margin behind the chest wall."""
-    rows = np.flatnonzero(_bulk(plane).any(axis=1))
-    if not rows.size:
-        return 0
-    profile = plane[4 * rows[0] : 4 * rows[-1] + 1].mean(axis=0)
-    profile -= profile.min()
-    start = int((profile >= 0.25 * profile.max()).argmax())
-    # A half-covered cell is darker than its neighbour.
-    start += start + 1 < len(profile) and profile[start] < 0.9 * profile[start + 1]
-    return min(start, max(0, len(profile) - 9))
+def _span(pixels: range, used: Any, margin: float) -> range:
+    """The pixels from the first used cell to the last."""
+    first, last = np.flatnonzero(used)[[0, -1]].tolist()
+    spare, cell = margin * (last + 1 - first), len(pixels) / len(used)
+    # Counting from each end makes the span of a mirrored mask the exact mirror of this one.
+    before, after = (int(max(0, cells - spare) * cell) for cells in (first, len(used) - 1 - last))
+    return pixels[before : len(pixels) - after]

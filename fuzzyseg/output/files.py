@@ -98,10 +98,15 @@ def may_write(path: str, data: bytes, inputs: Sequence[str]) -> bool:
     return found is not None and (found == data or checksum(found).encode() == user_cache.load(_receipt(path, inputs)))
 
 
-def write_named(path: str, data: bytes, inputs: Sequence[str], overwrite: bool) -> None:
-    """Write a file that the user named. Without ``overwrite`` it replaces only the same inputs' last result."""
+def check_named(path: str, inputs: Sequence[str], overwrite: bool, data: bytes = b"") -> None:
+    """Raise unless `write_named` may write there."""
     refuse_input(path, inputs)
     if not (overwrite or may_write(path, data, inputs)):
         raise not_ours(path)
+
+
+def write_named(path: str, data: bytes, inputs: Sequence[str], overwrite: bool) -> None:
+    """Write a file that the user named. Without ``overwrite`` it replaces only the same inputs' last result."""
+    check_named(path, inputs, overwrite, data)
     write_whole(path, data)
     user_cache.store(_receipt(path, inputs), checksum(data).encode())

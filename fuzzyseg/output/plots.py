@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from fuzzyseg.clustering.distances import EUCLIDEAN
 from fuzzyseg.imaging.formats import OWN_MARK
-from fuzzyseg.imaging.resize import sampled
+from fuzzyseg.imaging.resampling import sampled
 from fuzzyseg.output.palette import PALETTE
 from fuzzyseg.output.preview import thumbnail
 

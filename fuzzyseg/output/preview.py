@@ -12,9 +12,9 @@ from PIL import ImageDraw, ImageFont, JpegImagePlugin  # noqa: F401  (registers 
 
 from fuzzyseg.imaging.formats import OWN_MARK
 from fuzzyseg.imaging.image import Image
-from fuzzyseg.imaging.resize import sampled, shrink
+from fuzzyseg.imaging.resampling import resampled, sampled
 from fuzzyseg.output.palette import PALETTE
-from fuzzyseg.output.pictures import as_rgb, to_bytes
+from fuzzyseg.output.pictures import as_rgb, overlay, to_bytes
 
 _LONGEST, _LEAST_WIDTH, _GAP, _LINE = 512, 290, 6, 18
 _LEGEND_ENTRIES = 24
@@ -25,19 +25,31 @@ def thumbnail(image: Image, longest: int = _LONGEST) -> NDArray[np.uint8]:
     """The image as RGB, at most ``longest`` a side."""
     factor = max(1.0, max(image.shape[:2]) / longest)
     shape = max(1, round(image.shape[0] / factor)), max(1, round(image.shape[1] / factor))
-    small = shrink(image, shape, every=max(1, int(factor / 2)))
+    small = resampled(image, shape, glance=2, in_colour=image.is_colour)
     if image.is_colour:
         return as_rgb(to_bytes(small, *image.full_scale()))
     return np.dstack([to_bytes(small, small.min(), small.max())] * 3)
 
 
-def preview_jpeg(image: Image, labels: NDArray[np.uint8], legend: Mapping[int, str], outlines: bool = False) -> bytes:
-    """``legend`` names the labels. With ``outlines``, regions are drawn as lines on the input."""
+def preview_jpeg(
+    image: Image,
+    labels: NDArray[np.uint8],
+    legend: Mapping[int, str],
+    outlines: bool = False,
+    tinted: int | None = None,
+) -> bytes:
+    """``legend`` names the labels. With ``outlines``, regions are lines on the input, and one may be ``tinted``."""
     left = thumbnail(image)
     small = sampled(labels, left.shape)
     right = PALETTE.take(small, axis=0)
     if outlines:
-        right = np.where(_edges(small)[..., None], right, left)
+        edges, shown = _edges(small, 2), left
+        if tinted is not None:
+            # With a thin line around it, the tint tells a hole from an island and leaves the tissue visible.
+            is_tinted = small == tinted
+            edges = np.where(is_tinted, _edges(small, 1), edges)
+            shown = overlay(left, small * is_tinted)
+        right = np.where(edges[..., None], right, shown)
     height, width = small.shape
     total = max(2 * width + 3 * _GAP, _LEAST_WIDTH)
     entries = [(PALETTE[label], text) for label, text in legend.items()][:_LEGEND_ENTRIES]
@@ -60,10 +72,11 @@ def preview_jpeg(image: Image, labels: NDArray[np.uint8], legend: Mapping[int, s
     return file.getvalue()
 
 
-def _edges(labels: NDArray) -> NDArray[np.bool_]:
-    """The two outermost pixels of each labelled region, where it meets a lower label."""
-    padded, (rows, columns) = np.pad(labels, 2, mode="edge"), labels.shape
-    around = [padded[r : r + rows, c : c + columns] for r, c in ((0, 2), (4, 2), (2, 0), (2, 4))]
+def _edges(labels: NDArray, width: int) -> NDArray[np.bool_]:
+    """The outermost pixels of each labelled region, where it meets a lower label."""
+    padded, (rows, columns) = np.pad(labels, width, mode="edge"), labels.shape
+    corners = width * np.array([(0, 1), (2, 1), (1, 0), (1, 2)])
+    around = [padded[top : top + rows, left : left + columns] for top, left in corners]
     return np.min(around, axis=0) < labels
 
 

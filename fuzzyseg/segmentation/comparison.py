@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from fuzzyseg.imaging.image import Image
 from fuzzyseg.imaging.labels import check_same_size
 from fuzzyseg.imaging.noise import add_noise
-from fuzzyseg.imaging.resize import sampled
+from fuzzyseg.imaging.resampling import sampled
 from fuzzyseg.progress import steps
 from fuzzyseg.segmentation.matching import Classes, accuracy, best_match, confusion
 from fuzzyseg.segmentation.pipeline import prepare, run_segmentation

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from fuzzyseg import FuzzysegError, Image, add_noise
 from fuzzyseg.imaging.filters import blur, gaussian, level_ground, remove_impulses
-from fuzzyseg.imaging.resize import enlarged, shrink
+from fuzzyseg.imaging.resampling import paint, resampled
 from fuzzyseg.imaging.values import tabulate
 
 SEEDS, SIDES = st.integers(0, 999), st.integers(1, 90)
@@ -54,10 +54,28 @@ def test_filters_equal_scipys(seed, rows, columns, channels):
 
 def test_shrinking_averages_blocks_and_enlarging_interpolates():
     pixels = np.random.default_rng(0).integers(0, 256, (12, 20, 3), np.uint8)
-    small = shrink(Image.from_array(pixels), (4, 5))
+    small = resampled(Image.from_array(pixels), (4, 5), in_colour=True)
     assert_allclose(small, pixels.reshape(4, 3, 5, 4, 3).mean(axis=(1, 3)), rtol=1e-6)
     expected = ndimage.zoom(small[..., 0], (7, 9), order=1, mode="nearest", grid_mode=True)
-    assert_array_equal(enlarged(small[..., 0], (28, 45), 127.01), expected > 127.01)
+    assert_allclose(resampled(small[..., 0], (28, 45)), expected, rtol=1e-5)
+    assert_allclose(resampled(Image.from_array(pixels), (4, 5)), small.mean(axis=2), rtol=1e-6)
+    labels = np.zeros((30, 50), np.uint8)
+    labels[10] = 7
+    paint(labels, (range(28, 0, -1), range(3, 48)), small[..., 0] - 127.01, 1)
+    assert_array_equal(labels[28:0:-1, 3:48], np.where(np.arange(28)[:, None] == 18, 7, expected > 127.01))
+    assert np.count_nonzero(labels == 1) == np.count_nonzero(labels[1:29, 3:48] == 1)
+
+
+@given(st.integers(1, 12), st.integers(1, 12), st.integers(0, 9), st.integers(0, 9))
+def test_a_cell_is_the_mean_of_the_area_under_it_and_a_backward_range_mirrors(rows, columns, taller, wider):
+    pixels = np.random.default_rng(0).integers(0, 4096, (rows + taller + 2, columns + wider + 3), np.uint16)
+    part = range(2, len(pixels)), range(pixels.shape[1] - 1, 2, -1)
+    inside = pixels[2:, :2:-1]
+    fine = inside.repeat(rows, axis=0).repeat(columns, axis=1)
+    expected = fine.reshape(rows, len(inside), columns, -1).mean(axis=(1, 3))
+    found = resampled(Image.from_array(pixels), (rows, columns), part)
+    assert_allclose(found, expected, rtol=1e-5)
+    assert_array_equal(found, resampled(Image.from_array(inside), (rows, columns)))
 
 
 @pytest.mark.parametrize(("dtype", "white"), [("u1", 255), ("u2", 4095), ("u2", 65535), ("f4", 1)])

@@ -1,26 +1,18 @@
-"""The breast's outline."""
+"""A first outline of the breast, by rules that each suit one kind of image."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from fuzzyseg.imaging.filters import gaussian
-from fuzzyseg.mammography.planes import (
-    Mask,
-    Plane,
-    distance_to,
-    filled,
-    largest_part,
-    level_centers,
-    opened,
-    smooth_within,
-    spread_out,
-)
+from fuzzyseg.mammography.parts import filled, largest_part
+from fuzzyseg.mammography.planes import Mask, Plane, distance_to, opened, smooth_within
+from fuzzyseg.training.drafts.levels import level_centers
 
 # Brightness above the nearby air, as a share of the breast's brightest tissue.
 _SURE, _VISIBLE, _FAINT = 0.1, 0.056, 0.015
 _FRINGE = 16  # cells that faint tissue can reach beyond the sure part
-_RINGS = 12
+_BLACK = 0.012  # of the brightest tissue: above the ripple that JPEG leaves in the air
 _NECK = 9  # a label or strip joined by less than twice this is cut off
 
 
@@ -33,7 +25,7 @@ class Skin:
     level: Plane  # the picture with air at 0 and the brightest tissue at 1
 
 
-def find_skin(plane: Plane) -> Skin | None:
+def film_skin(plane: Plane) -> Skin | None:
     """Threshold high to find the breast among labels, then just above the nearby air."""
     some = plane[::2, ::2]
     dark, bright = level_centers(some, 2)
@@ -58,34 +50,24 @@ def find_skin(plane: Plane) -> Skin | None:
     soft -= smooth_within(soft, nearby, 20)
     fringe = (beyond < _FRINGE) & ~labels
     faint = opened(_solid(sure | (fringe & (soft > _FAINT))), _NECK / 2)
-    depth = _depth(faint, soft)
+    depth = distance_to(~faint)
     visible = _solid(faint & (soft > _VISIBLE) | (depth > 2 * _FRINGE))
     return Skin(largest_part(gaussian(visible, 3) > 0.5), depth, level)
+
+
+def digital_skin(plane: Plane) -> Skin | None:
+    """A digital image has black air, so its breast is the largest region that is not black."""
+    level = (plane - plane.min()) / np.float32(np.percentile(plane, 99.5) - plane.min())
+    soft = gaussian(level, 0.8)
+    # Blurring spreads a bright skin line into the air, so the edge is half way up to the tissue beside it.
+    beside = smooth_within(np.minimum(soft, 0.2), soft > _BLACK, 2)
+    breast = opened(_solid(soft > np.maximum(_BLACK, 0.4 * beside)), 3)
+    if not breast.any():
+        return None
+    breast = largest_part(gaussian(breast, 2) > 0.5)
+    return Skin(breast, distance_to(~breast), level)
 
 
 def _solid(mask: Mask) -> Mask:
     """Fill the holes, with the chest wall closing them too: fat behind the gland can be as dark as air."""
     return filled(np.pad(mask, ((0, 0), (1, 0)), constant_values=True))[:, 1:]
-
-
-def _depth(faint: Mask, level: Plane) -> Plane:
-    """Where the skin lies just off the film's lower or outer edge, the brightness there tells how near it is."""
-    depth = distance_to(~faint)
-    rings = (depth[::2, ::2] / 4).astype(np.intp).clip(0, _RINGS).ravel()
-    sums, sizes = (np.bincount(rings, weights, _RINGS)[1:_RINGS] for weights in (level[::2, ::2].ravel(), None))
-    if not (sizes.all() and (faint[-1].any() or faint[:, -1].any())):
-        return depth
-    for edge in (np.s_[-1], np.s_[:, -1]):
-        guess = np.interp(level[edge], np.maximum.accumulate(sums / sizes), 4 * np.arange(1.5, _RINGS), right=np.inf)
-        depth[edge] = np.minimum(depth[edge], guess)
-    return spread_out(depth)
-
-
-def skin_from_mask(plane: Plane, breast: Mask, found: Skin | None) -> Skin | None:
-    """A user's outline. Depth still counts from the skin that was found, not from a cut along the muscle."""
-    if not breast.any():
-        return None
-    if found:
-        return Skin(breast, _depth(breast | (found.depth > 0), gaussian(found.level, 1.5)), found.level)
-    air, top = float(np.percentile(plane, 2)), float(np.percentile(plane[breast], 99))
-    return Skin(breast, distance_to(~breast), (plane - air) / np.float32(top - air)) if top > air else None

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from fuzzyseg.imaging.filters import gaussian
 from fuzzyseg.mammography.planes import Mask, best_path
-from fuzzyseg.mammography.skin import Skin
 from fuzzyseg.native.kernel import kernel
+from fuzzyseg.training.drafts.skin import Skin
 
 _BLUR = 2.5  # wide enough to pass over the sharpened strands of a digital image
 _STRONG = 0.03  # a steeper fall in brightness, per cell, counts for no more
@@ -19,19 +19,9 @@ _LEAST_SCORE = 0.1
 _LEAST_BRIGHTNESS = 0.7  # of the rest of the breast; the corner of a CC view is thin, and darker
 _TRACE = 8  # cells to either side of the curve in which the edge is traced
 _BEND = 0.35
-_SLIVER = 0.04  # of the breast: the fold below it can be this large
 
 
 def find_muscle(skin: Skin) -> Mask:
-    """In the upper corner or, as some systems store MLO views upside down, a large one in the lower."""
-    upper, area = _upper_wedge(skin), np.count_nonzero(skin.breast)
-    if np.count_nonzero(upper) > _SLIVER * area:
-        return upper
-    lower = _upper_wedge(Skin(skin.breast[::-1], skin.depth[::-1], skin.level[::-1]))[::-1]
-    return lower if np.count_nonzero(lower) > 2 * _SLIVER * area else upper
-
-
-def _upper_wedge(skin: Skin) -> Mask:
     """Find the smooth curve from the top to the chest wall that brightness falls across, then trace it."""
     muscle = np.zeros(skin.breast.shape, bool)
     first = int(skin.breast.any(axis=1).argmax())

@@ -1,0 +1,25 @@
+"""The three learned parts: the shape of each, the grid that it looks at, and what its outputs mean."""
+
+from fuzzyseg.mammography.network import Design
+from fuzzyseg.mammography.view import WALLS
+
+# What an image can show. Only the first has a percent density.
+EXTENTS = ("whole", "cut off", "patch", "tilted", "pair")
+
+# What else can be wrong with an image, each apart from the others.
+FAULTS = ("inverted", "implant", "paddle")
+
+# Maps: breast and muscle. Numbers: a score for each wall and for each extent, and the odds of each fault.
+LOCATOR = Design("locator", channels=5, fold=2, widths=(16, 24, 32, 48, 64), map_level=1, maps=2, numbers=12)
+LOCATOR_GRID = (96, 96)
+WALL_SCORES = slice(0, len(WALLS))
+EXTENT_SCORES = slice(len(WALLS), -len(FAULTS))
+FAULT_ODDS = slice(-len(FAULTS), None)
+
+# Maps: breast and muscle. Numbers: the odds that the view is oblique, and that it is upside down.
+OUTLINER = Design("outliner", channels=4, fold=2, widths=(16, 24, 32, 48, 64), map_level=0, maps=2, numbers=2)
+OUTLINER_GRID = (192, 96)
+
+# Maps: see `gland.local_centers`. Several of these are averaged. Their numbers are not used.
+GLAND = Design("gland", channels=5, fold=4, widths=(24, 32, 40, 48), map_level=2, maps=2, numbers=1)
+GLAND_GRID = (192, 96)

@@ -1,0 +1,102 @@
+"""Where the breast lies in an image, which way it faces, and whether all of it is there."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyseg.imaging.image import Image
+from fuzzyseg.imaging.resampling import whole
+from fuzzyseg.mammography.designs import EXTENT_SCORES, EXTENTS, FAULT_ODDS, FAULTS, LOCATOR_GRID, WALL_SCORES
+from fuzzyseg.mammography.network import Network, run_all
+from fuzzyseg.mammography.parts import largest_part
+from fuzzyseg.mammography.pictures import scene_channels, with_proportions
+from fuzzyseg.mammography.planes import Mask, Plane
+from fuzzyseg.mammography.view import WALLS, View
+
+_CANVAS_GRID = (256, 256)
+_GLANCE = 4  # rows of pixels read for each row of cells
+_FLAT = 0.01  # of the range of values: a line that varies less than this is empty canvas
+_MARGIN = 0.09  # around the breast, as a share of its size
+_USUAL_WALL = {"L": "left", "R": "right"}
+_SIDE_WEIGHT = 1.0  # enough to settle a close call, but a mirrored image with its old tags is still read right
+_ORDINARY_WEIGHT = 1.5  # far more of users' images are ordinary than of the training pictures
+
+
+@dataclass(frozen=True)
+class Location:
+    """``view`` has the breast with a margin, or all of the picture if none was seen."""
+
+    view: View
+    extent: str  # one of EXTENTS
+    faults: tuple[str, ...]  # some of FAULTS
+
+
+def locate(image: Image, locator: Network, content: View | None = None) -> Location:
+    """Look at ``content``, or at the image without its empty canvas. The file's side only breaks ties."""
+    content = content or without_canvas(image)
+    plane, mirrored = (view.plane(image, LOCATOR_GRID, _GLANCE) for view in (content, content.facing("right")))
+    proportions = len(content.along) / len(content.away)
+    breast, numbers = _both_ways(locator, plane, mirrored, proportions)
+    is_inverted = numbers[FAULT_ODDS][FAULTS.index("inverted")] > _ORDINARY_WEIGHT
+    if is_inverted:
+        breast, numbers = _both_ways(locator, -plane, -mirrored, proportions)
+    walls, extents = numbers[WALL_SCORES], numbers[EXTENT_SCORES]
+    if image.side in _USUAL_WALL:
+        walls[WALLS.index(_USUAL_WALL[image.side])] += _SIDE_WEIGHT
+    extents[EXTENTS.index("whole")] += _ORDINARY_WEIGHT
+    extent = EXTENTS[extents.argmax()]
+    view = content.around(largest_part(breast), _MARGIN) if breast.any() else content
+    found = dict(zip(FAULTS, numbers[FAULT_ODDS] > _ORDINARY_WEIGHT, strict=True)) | {"inverted": is_inverted}
+    # Without skin or air there is nothing to tell a fault by.
+    faults = tuple(fault for fault in FAULTS if found[fault] and extent != "patch")
+    return Location(view.facing(WALLS[walls.argmax()]), extent, faults)
+
+
+def locate_mask(image: Image, breast: Mask, locator: Network) -> Location:
+    """The view around a user's outline of the breast, which is taken to be whole and clear of any paddle."""
+    content = View(*whole(breast.shape)).around(breast, _MARGIN)
+    location = locate(image, locator)
+    if location.extent != "whole":
+        location = locate(image, locator, content)
+    faults = [fault for fault in location.faults if fault == "inverted"]
+    if "implant" in location.faults and _holds_implant(image, breast, locator):
+        faults.append("implant")
+    return Location(content.facing(location.view.wall), "whole", tuple(faults))
+
+
+def _holds_implant(image: Image, breast: Mask, locator: Network) -> bool:
+    """Whether an implant is still seen once all that the mask leaves out is black."""
+    darkest = image.codes.min() if image.levels[0] <= image.levels[-1] else image.codes.max()
+    codes = np.where(breast[..., None] if image.is_colour else breast, image.codes, darkest)
+    return "implant" in locate(replace(image, codes=codes), locator).faults
+
+
+def _both_ways(locator: Network, plane: Plane, mirrored: Plane, proportions: float) -> tuple[Mask, NDArray]:
+    """The mean opinion on a picture and its mirror image, so that mirroring an image only mirrors the result."""
+    pictures = [with_proportions(scene_channels(each), proportions) for each in (plane, mirrored)]
+    (maps, numbers), (other_maps, other_numbers) = run_all([locator, locator], pictures)
+    other_numbers[[0, 1]] = other_numbers[[1, 0]]  # left and right
+    return maps[0] + other_maps[0, :, ::-1] > 0, (numbers + other_numbers) / 2
+
+
+def without_canvas(source: Image | NDArray) -> View:
+    """The part inside any lines of one value. Canvases of several colours can lie around each other."""
+    everything = View(*whole(source.shape))
+    shape = min(_CANVAS_GRID[0], source.shape[0]), min(_CANVAS_GRID[1], source.shape[1])
+    plane = everything.plane(source, shape, _GLANCE)
+    flat, rows, columns = _FLAT * float(np.ptp(plane)), slice(0, shape[0]), slice(0, shape[1])
+    for _ in range(3):
+        rows = _varied(plane[rows, columns], flat, rows)
+        columns = _varied(plane[rows, columns].T, flat, columns)
+    content = np.zeros(shape, bool)
+    content[rows, columns] = True
+    return everything.around(content)
+
+
+def _varied(lines: Plane, flat: float, place: slice) -> slice:
+    """``place`` without the flat lines at either end."""
+    # The ends of a line may cross the last of a frame.
+    middles = lines[:, 2:-2] if lines.shape[1] > 16 else lines
+    found = np.flatnonzero(np.ptp(middles, axis=1) > flat)
+    return slice(place.start + found[0], place.start + found[-1] + 1) if found.size else place
