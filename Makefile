@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench accuracy
+.PHONY: demo test lint bench accuracy train
 
 demo: $(VENV)/.installed
 	$(BIN)/fuzzyseg segment sample_images/mammo.dcm --distance mahalanobis --init firefly
@@ -21,7 +21,13 @@ bench: $(VENV)/.bench .venv-peers/.installed
 accuracy: $(VENV)/.bench
 	@test -d "$(DATA)" || { echo "usage: make accuracy DATA=folder (see docs/development.md)"; exit 2; }
 	$(BIN)/python -m tests.benchmarks.noise
-	for name in claims tables mammography; do $(BIN)/python -m tests.benchmarks.$$name "$(DATA)" || exit; done
+	for name in claims tables density masses; do $(BIN)/python -m tests.benchmarks.$$name "$(DATA)" || exit; done
+
+# The two MALLOC settings stop glibc from handing each large array back to the system, which slows training.
+train: $(VENV)/.train
+	@test -d "$(DATA)" || { echo "usage: make train DATA=folder (see docs/density-model.md)"; exit 2; }
+	MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=2000000000 OPENBLAS_NUM_THREADS=1 \
+		$(BIN)/python -m fuzzyseg.training "$(DATA)"
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -30,6 +36,11 @@ $(VENV)/.installed: pyproject.toml
 
 $(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: $(VENV)/.installed
 	$(BIN)/pip install -q -e '.[$*]'
+	touch $@
+
+# The version that made the shipped weights.
+$(VENV)/.train: $(VENV)/.installed
+	$(BIN)/pip install -q torch==2.13.0
 	touch $@
 
 # fuzzy-c-means pins NumPy below 2, so it cannot share fuzzyseg's environment.

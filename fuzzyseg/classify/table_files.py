@@ -3,7 +3,6 @@
 import csv
 import io
 import os
-import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Container
@@ -13,6 +12,7 @@ from typing import Any
 from fuzzyseg.classify.cell_text import key
 from fuzzyseg.classify.table_layout import Cells, Row, filled_count, find_table
 from fuzzyseg.errors import FuzzysegError, SettingError
+from fuzzyseg.quiet import silenced
 
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 100_000_000
@@ -78,8 +78,7 @@ def _sheet_rows(data: bytes, sheet: str | None) -> list[Row]:
     import openpyxl
 
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with silenced():
             _check_size(
                 sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()), MAX_BYTES, "bytes"
             )

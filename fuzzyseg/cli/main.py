@@ -14,7 +14,7 @@ from fuzzyseg import __version__
 from fuzzyseg.cli.printing import complain
 from fuzzyseg.errors import SettingError, describe
 
-COMMANDS = ("segment", "noise", "evaluate", "compare", "density", "masses", "classify", "bench")
+COMMANDS = ("segment", "noise", "evaluate", "compare", "density", "masses", "train", "classify", "bench")
 FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 
 

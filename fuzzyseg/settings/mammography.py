@@ -24,3 +24,11 @@ class MassSettings(DensitySettings):
     fuzziness: float = like(FitSettings, "fuzziness")
     shrinkage: float | None = like(FitSettings, "shrinkage")
     seed: int = like(FitSettings, "seed")
+
+
+@dataclass(frozen=True)
+class TrainSettings(Settings):
+    """Adapting the density model to a lab's images."""
+
+    epochs: int = setting(10, Number(1, 1000, whole=True), "Passes over the images.")
+    seed: int = like(FitSettings, "seed")

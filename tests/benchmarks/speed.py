@@ -61,6 +61,8 @@ def arrays(folder, peers):
         versus(
             f"  mahalanobis, {init}", segmenting(film, distance="mahalanobis", init=init), "SimpleITK multi-Otsu", peer
         )
+    for job in (fuzzyseg.density, fuzzyseg.masses):
+        versus(f"12 MP, {job.__name__}", seconds(partial(job, film), 15), "SimpleITK multi-Otsu", peer)
     noisy = fuzzyseg.add_noise(film, "gaussian").pixels
     versus(
         "12 MP noisy, spatial",

@@ -1,0 +1,1 @@
+"""Making the weights. This is the only part that imports torch."""

@@ -1,0 +1,77 @@
+"""Rebuilding the weights that ship with fuzzyseg, in two processes of one thread each."""
+
+import logging
+import multiprocessing
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from fuzzyseg.imaging.reading import read_image
+from fuzzyseg.mammography.designs import GLAND, LOCATOR, OUTLINER
+from fuzzyseg.mammography.locating import locate
+from fuzzyseg.mammography.network import Arrays, Design
+from fuzzyseg.mammography.outlines import find_outlines
+from fuzzyseg.mammography.weights_file import read_networks, weights_bytes
+from fuzzyseg.output.files import write_whole
+from fuzzyseg.training.cohorts import COLLECTIONS, Graded
+from fuzzyseg.training.drafts.drafting import draft
+from fuzzyseg.training.gland import train_gland
+from fuzzyseg.training.gland_examples import gland_example
+from fuzzyseg.training.layers import use_one_thread
+from fuzzyseg.training.locating import train_locator
+from fuzzyseg.training.outlining import train_outliner
+
+# Passes over the images, for each network.
+_LOCATOR_EPOCHS, _OUTLINER_EPOCHS, _GLAND_EPOCHS = 110, 75, 24  # longer, the last learns the noise in the grades
+_GLAND_SEEDS = ((0, 1, 2), (3, 4, 5))  # for each process
+_VARIANTS = 16
+_log = logging.getLogger("fuzzyseg")
+
+
+def rebuild(data: str, folder: Path, effort: float = 1.0) -> None:
+    """Train on the collections in ``data``, and write the three files into ``folder``.
+
+    ``effort`` scales the number of epochs. Each network has its own seed and one thread, so the number of cores
+    changes nothing.
+    """
+    rows = sum(1 for _ in _rows(data))
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn"), use_one_thread) as pool:
+        _log.info("learning the outlines from %d images", rows)
+        designs = (LOCATOR, OUTLINER)
+        locator, outliner = pool.map(_anatomy, designs, [data] * 2, [effort] * 2)
+        _write(folder, LOCATOR, [locator])
+        _write(folder, OUTLINER, [outliner])
+        _log.info("learning dense tissue")
+        parts = pool.map(_gland, _GLAND_SEEDS, [data] * 2, [folder] * 2, [effort] * 2)
+        _write(folder, GLAND, [member for part in parts for member in part])
+
+
+def _write(folder: Path, design: Design, members: list[Arrays]) -> None:
+    write_whole(str(folder / design.file_name), weights_bytes(members))
+
+
+def _rows(data: str) -> Iterator[tuple[Graded, bool]]:
+    """Each training image, and whether it is film."""
+    return ((row, collection.is_film) for collection in COLLECTIONS for row in collection.rows(data))
+
+
+def _anatomy(design: Design, data: str, effort: float) -> Arrays:
+    attempts = (draft(read_image(row.path), is_film, row.view == "MLO") for row, is_film in _rows(data))
+    drafts = [each for each in attempts if each]
+    if design == LOCATOR:
+        return train_locator(drafts, effort * _LOCATOR_EPOCHS, seed=0)
+    return train_outliner(drafts, effort * _OUTLINER_EPOCHS, seed=0)
+
+
+def _gland(seeds: tuple[int, ...], data: str, folder: Path, effort: float) -> list[Arrays]:
+    """Trained inside the outlines that the new networks draw, as they will be used."""
+    (locator,), (outliner,) = (read_networks(design, folder / design.file_name) for design in (LOCATOR, OUTLINER))
+    rng, examples = np.random.default_rng(seeds), []
+    for row, is_film in _rows(data):
+        image = read_image(row.path)
+        outlines = find_outlines(image, locate(image, locator).view, outliner)
+        if outlines.tissue.mean() > 0.1:
+            examples.append(gland_example(rng, row, outlines, is_film, _VARIANTS))
+    return [train_gland(examples, effort * _GLAND_EPOCHS, seed) for seed in seeds]
