@@ -55,6 +55,9 @@ def analyse(image: Image, settings: DensitySettings, mask: ArrayLike | None = No
     if "inverted" in location.faults:
         image = image.inverted(float(image.levels.max()))
     outlines = find_outlines(image, location.view, outliner)
+    if outlines.overflow_within(location.picture):
+        # Very dark fat can hide part of the breast from the locator.
+        outlines = find_outlines(image, location.picture, outliner)
     if given:
         outlines = replace(outlines, breast=outlines.view.plane(given.breast, GRID) - 0.5)
         if given.has_muscle:

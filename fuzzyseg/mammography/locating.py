@@ -30,6 +30,7 @@ class Location:
     view: View
     extent: str  # one of EXTENTS
     faults: tuple[str, ...]  # some of FAULTS
+    picture: View  # all that was looked at, facing the same way
 
 
 def locate(image: Image, locator: Network, content: View | None = None) -> Location:
@@ -50,7 +51,8 @@ def locate(image: Image, locator: Network, content: View | None = None) -> Locat
     found = dict(zip(FAULTS, numbers[FAULT_ODDS] > _ORDINARY_WEIGHT, strict=True)) | {"inverted": is_inverted}
     # Without skin or air there is nothing to tell a fault by.
     faults = tuple(fault for fault in FAULTS if found[fault] and extent != "patch")
-    return Location(view.facing(WALLS[walls.argmax()]), extent, faults)
+    wall = WALLS[walls.argmax()]
+    return Location(view.facing(wall), extent, faults, content.facing(wall))
 
 
 def locate_mask(image: Image, breast: Mask, locator: Network) -> Location:
@@ -62,7 +64,8 @@ def locate_mask(image: Image, breast: Mask, locator: Network) -> Location:
     faults = [fault for fault in location.faults if fault == "inverted"]
     if "implant" in location.faults and _holds_implant(image, breast, locator):
         faults.append("implant")
-    return Location(content.facing(location.view.wall), "whole", tuple(faults))
+    view = content.facing(location.view.wall)
+    return Location(view, "whole", tuple(faults), view)
 
 
 def _holds_implant(image: Image, breast: Mask, locator: Network) -> bool:

@@ -87,13 +87,14 @@ def test_a_network_gives_what_its_twin_in_torch_does(torch, design):
             assert_allclose(ours, theirs[0].detach().numpy(), atol=1e-5)
 
 
-def test_training_on_a_labs_grades_moves_the_density_towards_them(torch, fuzzy, tmp_path):
-    record = fuzzy("train", study(tmp_path, "ADD"), "--epochs", 8, "--json").records[0]
+@pytest.mark.parametrize(("grades", "direction"), [("BAA", -1), ("DCD", 1)])
+def test_training_on_a_labs_grades_moves_the_density_towards_them(torch, fuzzy, tmp_path, grades, direction):
+    record = fuzzy("train", study(tmp_path, grades), "--epochs", 8, "--json").records[0]
     assert (record["images"], record["outputs"]) == (24, {"model": "density_model.npz"})
     assert b"woman" not in Path("density_model.npz").read_bytes()
     images = [read_image(f"{number}.png") for number in range(3)]
     changes = [density(one, model="density_model.npz").percent_density - density(one).percent_density for one in images]
-    assert changes[0] < -2 and min(changes[1:]) > 2
+    assert min(direction * change for change in changes) > 2
 
 
 def test_rebuilding_is_seeded_and_gives_files_that_load(torch, tmp_path):
