@@ -14,8 +14,8 @@ from fuzzyseg.mammography.traits import traits
 # An opinion is a score: the arcsine of the root of a share. On that scale, errors are alike at all densities.
 LEAST_SHARE = 0.01  # keeps the score's slope finite at either end
 # From the mean score to the log-odds of a cell being dense. Women out of fold then get about 13% at grade 1
-# and 50% at grade 4.
-_HALF_DENSE, _STEEPNESS = 0.765, 5.1
+# and 52% at grade 4.
+_HALF_DENSE, _STEEPNESS = 0.777, 5.2
 _ODDEST = 4  # standard deviations: a trait that is unlike any in training counts for no more
 
 

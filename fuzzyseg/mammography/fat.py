@@ -8,8 +8,10 @@ _RING = 6  # cells of depth
 _LEAST_RING = 16  # cells; a smaller ring says too little
 _MARGIN = 16  # cells from the film's edges
 _DEEPEST = 200  # cells; all that lies deeper is one ring
+_UNDER_SKIN = 27  # the depth, about 12 mm, to which nearly every breast has some fat
 _COMPRESSED = 60  # the depth, about 25 mm, past which the breast thickens only slowly
-_GROWTH = 0.6  # the power of the depth with which the level may grow beyond that
+# Past each of those depths, the level may grow with this power of the depth.
+_GROWTHS = {_UNDER_SKIN: 1.0, _COMPRESSED: 0.6}
 
 
 def fat_level(level: Plane, depth: Plane, tissue: Mask, share: float) -> Plane:
@@ -29,11 +31,11 @@ def fat_level(level: Plane, depth: Plane, tissue: Mask, share: float) -> Plane:
     # The mean of nearby quantiles does not jump when a patch of thin tissue passes one of them.
     ranks = sizes[used, None] * share * np.linspace(0.4, 1.6, 9)
     lows = ordered[(sizes.cumsum() - sizes)[used, None] + ranks.astype(np.intp)].mean(axis=1) - 4.0 * used
-    # Digital images show the skin itself as a bright line, which is no fat.
-    trough = int(lows[: _COMPRESSED // _RING].argmin())
-    lows[:trough] = lows[trough]
+    # Digital images show the skin itself as a bright line, which is no fat. So no ring outshines a deeper one.
+    outer = lows[: _COMPRESSED // _RING]
+    outer[:] = np.minimum.accumulate(outer[::-1])[::-1]
     depths = np.arange(_DEEPEST + 1)
     profile = np.interp(depths, (used + 0.5) * _RING, np.maximum.accumulate(lows))
-    limit = profile[_COMPRESSED] * np.maximum(depths / _COMPRESSED, 1) ** _GROWTH
-    profile = np.minimum(profile, limit)
+    for start, power in _GROWTHS.items():
+        profile = np.minimum(profile, profile[start] * np.maximum(depths / start, 1) ** power)
     return profile.astype(np.float32)[np.minimum(depth + 0.5, _DEEPEST).astype(np.intp)]

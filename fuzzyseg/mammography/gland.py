@@ -36,7 +36,7 @@ def dense_membership(outlines: Outlines, networks: Sequence[Network]) -> Plane:
 
 def membership_for(tissue: Tissue, share: float) -> Plane:
     """With centres that make ``share`` of the tissue dense, or less if so much is no brighter than fat."""
-    over_fat = tissue.brightness - tissue.fat - _DOUBTFUL_DEPTH * _steepness(tissue.fat)
+    over_fat = _without_skin(tissue.brightness - tissue.fat, tissue) - _DOUBTFUL_DEPTH * _steepness(tissue.fat)
     is_brighter = tissue.smoothed((over_fat / (2 * _LEAST_CONTRAST)).clip(0, 1), _SPREAD)
     over_fat = tissue.smoothed(over_fat, _SPREAD)
     likeness = over_fat / max(float(over_fat[tissue.inner].std()), _LEAST_CONTRAST) - _unlikeliness(tissue)
@@ -47,6 +47,20 @@ def membership_for(tissue: Tissue, share: float) -> Plane:
     membership = np.interp(0.5 + (likeness - boundary) / _GAP, _PLACES, clusters.memberships(_PLACES[:, None])[1])
     # However dense a breast is thought to be, what is as dark as its fat is fat.
     return np.minimum(membership, is_brighter, dtype=np.float32)
+
+
+def _without_skin(over_fat: Plane, tissue: Tissue) -> Plane:
+    """Near the skin, no cell is left brighter over fat than the brightest of its deeper neighbours.
+
+    Gland that reaches the nipple has more gland behind it, and stays. Bright skin has fat behind it, and goes.
+    """
+    rings = np.where(tissue.inside, tissue.depth.astype(np.int16), -1)
+    for ring in reversed(range(int(_SKIN))):
+        deeper = np.pad(over_fat.clip(0) * (rings > ring), 1)
+        by_rows = np.maximum(np.maximum(deeper[:-2], deeper[1:-1]), deeper[2:])
+        brightest = np.maximum(np.maximum(by_rows[:, :-2], by_rows[:, 1:-1]), by_rows[:, 2:])
+        over_fat = np.where(rings == ring, np.minimum(over_fat, brightest), over_fat)
+    return over_fat
 
 
 def _steepness(plane: Plane) -> Plane:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -60,7 +61,7 @@ def find_outlines(image: Image, view: View, outliner: Network) -> Outlines:
     breast = np.minimum(breast, _visible(largest_part(breast > 0), level))
     breast = _confined(breast, filled(largest_part(breast > 0)))
     has_muscle = image.view not in _FROM_ABOVE if image.view else oblique > 0
-    muscle = _wedge(maps[1], float(np.mean(breast > 0))) if has_muscle else NOWHERE
+    muscle = muscle_wedge(maps[1], float(np.mean(breast > 0))) if has_muscle else NOWHERE
     return Outlines(view, level, breast, muscle)
 
 
@@ -99,9 +100,13 @@ def _confined(field: Plane, mask: Mask) -> Plane:
     return np.where((field > 0) == mask, field, -field)
 
 
-def _wedge(odds: Plane, breast_share: float) -> Plane:
+def muscle_wedge(odds: Plane, breast_share: float) -> Plane:
     """One piece of muscle, which reaches the chest wall in each of its rows."""
     odds = gaussian(odds.clip(-_MOST_ODDS, _MOST_ODDS), 1.2)
     piece = largest_part(odds > 0)
     piece &= piece.mean() >= _LEAST_MUSCLE * breast_share
-    return resampled(np.maximum.accumulate(_confined(odds, piece)[:, ::-1], axis=1)[:, ::-1], GRID)
+    wedge = np.maximum.accumulate(_confined(odds, piece)[:, ::-1], axis=1)[:, ::-1]
+    # Gland can hide the muscle's tip. So its edge runs on to the wall, by at most a column in each row.
+    for above, row in pairwise(wedge):
+        np.maximum(row[:-1], above[1:], out=row[:-1])
+    return resampled(wedge, GRID)

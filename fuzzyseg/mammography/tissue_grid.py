@@ -83,13 +83,8 @@ def tissue_box(outlines: Outlines) -> View:
     return View(*whole(GRID)).around(outlines.tissue)
 
 
-def tissue_planes(outlines: Outlines, grid: tuple[int, int]) -> tuple[Plane, Plane, Plane]:
-    """On a grid over the tissue's box: its level, its share of each cell, and depth in cells of `GLAND_GRID`."""
-    box = tissue_box(outlines)
-    level, inside, breast = (box.plane(plane, grid) for plane in (outlines.level, outlines.tissue, outlines.breast > 0))
-    return level, inside, depth_below_skin(breast > 0.5) * np.float32(GLAND_GRID[0] / grid[0])
-
-
 def tissue_of(outlines: Outlines) -> Tissue:
-    level, share, depth = tissue_planes(outlines, GLAND_GRID)
-    return Tissue.of(level, share >= share.max() / 2, depth)
+    """The tissue's box, stretched to `GLAND_GRID`."""
+    box, planes = tissue_box(outlines), (outlines.level, outlines.tissue, outlines.breast > 0)
+    level, share, breast = (box.plane(plane, GLAND_GRID) for plane in planes)
+    return Tissue.of(level, share >= share.max() / 2, depth_below_skin(breast > 0.5))

@@ -15,8 +15,8 @@ from fuzzyseg.training.regression import fit_regression
 
 Shown = tuple[GlandExample, int]  # an image, and which of its variants
 _PAIRS = 12  # in a batch
-_TWINS = 0.3  # the share of pairs that show one picture exported in two ways
-_TWIN_WEIGHT, _VIEW_WEIGHT = 11.0, 1.0  # twins should agree far better than two views of a woman do
+_TWINS = 0.4  # the share of pairs that show one picture exported in two ways
+_TWIN_WEIGHT, _VIEW_WEIGHT = 15.0, 1.0  # twins should agree far better than two views of a woman do
 _USUAL_MISS = 0.4  # about one grade; a larger miss is likely a wrong grade, and counts for less
 _NEW_RATE, _GENTLE_RATE = 3e-3, 2e-4
 

@@ -11,7 +11,7 @@ import numpy as np
 from fuzzyseg.io.files import write_whole
 from fuzzyseg.io.reading import read_image
 from fuzzyseg.mammography.anatomy import analyse
-from fuzzyseg.mammography.designs import GLAND
+from fuzzyseg.mammography.designs import GLAND, OUTLINER
 from fuzzyseg.mammography.weights_file import read_networks, weights_bytes
 from fuzzyseg.settings.errors import FuzzysegError, describe, warn_of
 from fuzzyseg.settings.mammography import DensitySettings, TrainSettings
@@ -89,6 +89,7 @@ def adapt(
 
     rng, examples, warnings = np.random.default_rng(settings.seed), [], []
     variants = min(_MOST_VARIANTS, max(2, _PICTURES_KEPT // len(rows)))
+    (outliner,) = read_networks(OUTLINER)
     for row in track(rows, len(rows), "images"):
         try:
             anatomy = analyse(read_image(row.path), DensitySettings())
@@ -97,7 +98,8 @@ def adapt(
         if anatomy.doubts:
             warnings.append(f"line {row.line} is left out: {anatomy.doubts[0]}")
         else:
-            examples.append(gland_example(rng, row, anatomy.outlines, is_film=False, variants=variants))
+            image, outlines = anatomy.image, anatomy.outlines
+            examples.append(gland_example(rng, row, image, outlines, outliner, is_film=False, variants=variants))
     graded, shipped = _check_grades([example.row for example in examples]), read_networks(GLAND)
     members = [
         train_gland(examples, settings.epochs, int(rng.integers(2**32)), network.weights)

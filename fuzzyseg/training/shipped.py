@@ -24,8 +24,9 @@ from fuzzyseg.training.locating import train_locator
 from fuzzyseg.training.outlining import train_outliner
 
 # Passes over the images, for each network.
-_LOCATOR_EPOCHS, _OUTLINER_EPOCHS, _GLAND_EPOCHS = 110, 75, 26  # longer, the last learns the noise in the grades
+_LOCATOR_EPOCHS, _OUTLINER_EPOCHS, _GLAND_EPOCHS = 110, 75, 28  # longer, the last learns the noise in the grades
 _VARIANTS = 14
+_FOLDS_OF_EACH_PROCESS = range(FOLDS // 2), range(FOLDS // 2, FOLDS)
 _LEAST_TISSUE = 0.1  # of the view; with less, the outline has failed
 _log = logging.getLogger("fuzzyseg")
 
@@ -44,7 +45,8 @@ def rebuild(data: str, folder: Path, effort: float = 1.0) -> None:
         _write(folder, LOCATOR, [locator])
         _write(folder, OUTLINER, [outliner])
         _log.info("learning dense tissue")
-        _write(folder, GLAND, pool.submit(_gland, data, folder, effort).result())
+        halves = [pool.submit(_gland, data, folder, effort, folds) for folds in _FOLDS_OF_EACH_PROCESS]
+        _write(folder, GLAND, [member for half in halves for member in half.result()])
 
 
 def _write(folder: Path, design: Design, members: list[Arrays]) -> None:
@@ -64,22 +66,22 @@ def _anatomy(design: Design, data: str, effort: float) -> Arrays:
     return train_outliner(drafts, effort * _OUTLINER_EPOCHS, seed=0)
 
 
-def _gland(data: str, folder: Path, effort: float) -> list[Arrays]:
+def _gland(data: str, folder: Path, effort: float, folds: range) -> list[Arrays]:
     """Each member leaves out one fold of the women. That makes members differ, and lets each be tested."""
-    examples = _gland_examples(data, folder)
+    examples = _gland_examples(data, folder, seed=folds.start)
     return [
         train_gland([example for example in examples if example.row.fold != fold], effort * _GLAND_EPOCHS, seed=fold)
-        for fold in range(FOLDS)
+        for fold in folds
     ]
 
 
-def _gland_examples(data: str, folder: Path) -> list[GlandExample]:
+def _gland_examples(data: str, folder: Path, seed: int) -> list[GlandExample]:
     """Made inside the outlines that the new networks draw, as they will be used."""
     (locator,), (outliner,) = (read_networks(design, folder / design.file_name) for design in (LOCATOR, OUTLINER))
-    rng, examples = np.random.default_rng(0), []
+    rng, examples = np.random.default_rng(seed), []
     for row, is_film in _rows(data):
         image = read_image(row.path)
         outlines = find_outlines(image, locate(image, locator).view, outliner)
         if outlines.tissue.mean() > _LEAST_TISSUE:
-            examples.append(gland_example(rng, row, outlines, is_film, _VARIANTS))
+            examples.append(gland_example(rng, row, image, outlines, outliner, is_film, _VARIANTS))
     return examples
