@@ -1,4 +1,4 @@
-"""How much of a breast is dense: the mean opinion of some networks and of as many regressions."""
+"""How much of a breast is dense: mostly the mean opinion of some networks and of as many regressions."""
 
 import math
 from collections.abc import Sequence
@@ -13,13 +13,15 @@ from fuzzyseg.mammography.traits import traits
 
 # An opinion is a score: the arcsine of the root of a share. On that scale, errors are alike at all densities.
 LEAST_SHARE = 0.01  # keeps the score's slope finite at either end
-# From the mean score to the log-odds of a cell being dense. Women out of fold then get about 13% at grade 1
+# From the score to the log-odds of a cell being dense. Women out of fold then get about 13% at grade 1
 # and 52% at grade 4.
-_HALF_DENSE, _STEEPNESS = 0.777, 5.2
+_HALF_DENSE, _STEEPNESS = 0.832, 5.1
+# Of the clearly bright share. More would rank digital images better still, but would follow their window.
+_BRIGHT_WEIGHT = 0.2
 _ODDEST = 4  # standard deviations: a trait that is unlike any in training counts for no more
 
 
-def dense_share(tissue: Tissue, networks: Sequence[Network]) -> float:
+def dense_share(tissue: Tissue, networks: Sequence[Network], bright_share: float) -> float:
     """From 0 to 1. The two kinds of opinion err in different ways, so their mean is steadier than either."""
     channels, own = tissue.channels(), traits(tissue)
     # A CC view has no right way up, so the networks see every view both ways.
@@ -28,7 +30,8 @@ def dense_share(tissue: Tissue, networks: Sequence[Network]) -> float:
     inside = resampled(tissue.inside, upright[0].shape)
     by_networks = np.mean([_map_score(odds, inside) for odds in upright + turned])
     by_regressions = np.mean([_regression_score(own, network.weights) for network in networks])
-    return 1 / (1 + math.exp(-_STEEPNESS * ((by_networks + by_regressions) / 2 - _HALF_DENSE)))
+    score = (by_networks + by_regressions) / 2 + _BRIGHT_WEIGHT * bright_share
+    return 1 / (1 + math.exp(-_STEEPNESS * (score - _HALF_DENSE)))
 
 
 def standard_traits(values: NDArray, weights: Arrays) -> NDArray[np.float32]:

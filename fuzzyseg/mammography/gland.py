@@ -1,6 +1,7 @@
 """Each place's membership of dense tissue, by fuzzy clustering around centres that vary across the breast."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from fuzzyseg.image.resampling import resampled
 from fuzzyseg.mammography.amount import dense_share
 from fuzzyseg.mammography.network import Network
 from fuzzyseg.mammography.outlines import GRID, Outlines
-from fuzzyseg.mammography.planes import Plane, distance_to
+from fuzzyseg.mammography.planes import Mask, Plane, distance_to
 from fuzzyseg.mammography.tissue_grid import Tissue, tissue_box, tissue_of
 
 # Lengths are in cells of about a millimetre.
@@ -21,27 +22,48 @@ _LEAST_CONTRAST = 0.1  # of dense tissue over fat, in standard deviations of the
 # The rest are in standard deviations of the brightness over fat.
 _AT_WALL, _AT_SKIN, _AT_BORDER, _AT_SIDES = 1.5, 3.0, 3.0, 1.5  # how much brighter tissue must be to count there
 _AS_DARK_AS_FAT = 0.3  # how far the boundary may fall to make up for what has too little contrast
+_CLEARLY = 1.0  # what is this much brighter is plain to see
 _GAP = 4.0  # between the two centres; it is wide, so that few memberships are quite 0 or 1
 _PLACES = np.linspace(0, 1, 65)  # from the centre of fat to that of dense tissue
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What brightness alone says of each cell of a tissue."""
+
+    inside: Mask
+    likeness: Plane  # to gland: the brightness over fat, less what the place alone would explain
+    is_brighter: Plane  # than fat, from 0 to 1
+
+    @classmethod
+    def of(cls, tissue: Tissue) -> "Evidence":
+        over_fat = _without_skin(tissue.brightness - tissue.fat, tissue) - _DOUBTFUL_DEPTH * _steepness(tissue.fat)
+        is_brighter = tissue.smoothed((over_fat / (2 * _LEAST_CONTRAST)).clip(0, 1), _SPREAD)
+        over_fat = tissue.smoothed(over_fat, _SPREAD)
+        likeness = over_fat / max(float(over_fat[tissue.inner].std()), _LEAST_CONTRAST) - _unlikeliness(tissue)
+        return cls(tissue.inside, likeness, is_brighter)
+
+    @property
+    def bright_share(self) -> float:
+        """The share of the tissue that is clearly brighter than fat. A soft limit keeps it from jumping."""
+        return (1 + float(np.tanh(2 * (self.likeness[self.inside] - _CLEARLY)).mean())) / 2
 
 
 def dense_membership(outlines: Outlines, networks: Sequence[Network]) -> Plane:
     """The membership of dense tissue, on the outlines' grid. What is above a half is dense."""
     tissue = tissue_of(outlines)
-    membership = membership_for(tissue, dense_share(tissue, networks))
+    evidence = Evidence.of(tissue)
+    membership = membership_for(evidence, dense_share(tissue, networks, evidence.bright_share))
     box, placed = tissue_box(outlines), np.zeros(GRID, np.float32)
     placed[np.ix_(box.along, box.away)] = resampled(membership, (len(box.along), len(box.away)))
     return placed
 
 
-def membership_for(tissue: Tissue, share: float) -> Plane:
+def membership_for(evidence: Evidence, share: float) -> Plane:
     """With centres that make ``share`` of the tissue dense, or less if so much is no brighter than fat."""
-    over_fat = _without_skin(tissue.brightness - tissue.fat, tissue) - _DOUBTFUL_DEPTH * _steepness(tissue.fat)
-    is_brighter = tissue.smoothed((over_fat / (2 * _LEAST_CONTRAST)).clip(0, 1), _SPREAD)
-    over_fat = tissue.smoothed(over_fat, _SPREAD)
-    likeness = over_fat / max(float(over_fat[tissue.inner].std()), _LEAST_CONTRAST) - _unlikeliness(tissue)
+    likeness, is_brighter = evidence.likeness, evidence.is_brighter
     handicap = np.where(is_brighter > 0.5, 0.0, _AS_DARK_AS_FAT)
-    boundary = np.quantile((likeness - handicap)[tissue.inside], 1 - share)
+    boundary = np.quantile((likeness - handicap)[evidence.inside], 1 - share)
     # On a scale from one local centre to the other, the same two clusters serve the whole breast.
     clusters = Model.euclidean(np.array([[0.0], [1.0]]), 2.0)
     membership = np.interp(0.5 + (likeness - boundary) / _GAP, _PLACES, clusters.memberships(_PLACES[:, None])[1])

@@ -31,9 +31,9 @@ each_film = pytest.mark.parametrize("path", FILMS, ids=lambda path: path.name)
 @pytest.mark.parametrize(
     ("path", "percent", "grade", "breast", "muscle", "wall"),
     [
-        (FILMS[0], 56.82, 4, 220017, 43468, "left"),
-        (FILMS[1], 13.08, 1, 226494, 55049, "right"),
-        (FILMS[2], 39.44, 3, 192915, 0, "left"),
+        (FILMS[0], 56.89, 4, 220017, 43468, "left"),
+        (FILMS[1], 13.12, 1, 226454, 55089, "right"),
+        (FILMS[2], 41.04, 3, 192915, 0, "left"),
     ],
     ids=[path.name for path in FILMS],
 )
@@ -90,11 +90,12 @@ def test_the_outline_follows_the_skin_of_a_digital_image_whose_fat_is_nearly_bla
 @pytest.mark.parametrize("change", HARMLESS)
 def test_density_barely_moves_with_canvas_pose_size_or_window(path, change):
     pixels = read_image(path).pixels
-    # These two hide the CC film's wide faint edge. That is 9% of its outline, so its density rises by 6 and 7.5.
-    under_a_curve = 8 if path == FILMS[2] else 5
-    allowed = under_a_curve if change in ("gamma 1.4", "window") else 3
-    before, after = density(pixels).percent_density, density(HARMLESS[change](pixels)).percent_density
-    assert after == pytest.approx(before, abs=allowed)
+    before, after = density(pixels), density(HARMLESS[change](pixels))
+    is_curve = change in ("gamma 1.4", "window")
+    # A curve hides a film's faint edge, which is up to 9% of these breasts. So the percentage moves more than the area.
+    assert after.percent_density == pytest.approx(before.percent_density, abs=8 if is_curve else 3)
+    if is_curve:
+        assert after.dense_area_pixels == pytest.approx(before.dense_area_pixels, abs=0.04 * before.breast_area_pixels)
 
 
 @settings(max_examples=10)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fuzzyseg.mammography.designs import GLAND_GRID
-from fuzzyseg.mammography.gland import membership_for
+from fuzzyseg.mammography.gland import Evidence, membership_for
 from fuzzyseg.mammography.outlines import muscle_wedge
 from fuzzyseg.mammography.planes import depth_below_skin
 from fuzzyseg.mammography.tissue_grid import Tissue
@@ -19,7 +19,7 @@ def dense_part(level, share):
     """For a digital image, whose fat is equally bright at every depth."""
     grain = np.random.default_rng(0).normal(0, 0.01, GLAND_GRID)
     tissue = Tissue.of((level + grain).astype(np.float32), BREAST, DEPTH)
-    return (membership_for(tissue, share) > 0.5) & BREAST
+    return (membership_for(Evidence.of(tissue), share) > 0.5) & BREAST
 
 
 def share_of(region):
@@ -28,7 +28,7 @@ def share_of(region):
 
 @pytest.mark.parametrize("thickness", [3, 7])
 def test_bright_skin_is_not_dense_even_when_too_much_is_asked_for(thickness):
-    gland, skin = np.hypot(ROWS - 96, COLUMNS - 45) < 28, DEPTH < thickness
+    gland, skin = np.hypot(ROWS - 96, COLUMNS - 45) < 28, thickness > DEPTH
     dense = dense_part(0.2 + 0.3 * gland + 0.8 * skin, 1.5 * share_of(gland))
     assert not dense[DEPTH < 12].any() and dense[gland].all()
 
