@@ -119,4 +119,5 @@ def test_only_the_command_keeps_pydicom_from_importing_optional_packages(tmp_pat
 def test_packages_that_pydicom_did_without_can_still_be_imported():
     code = "import sys, fuzzyseg.io.lean_imports as lean; lean.allow_lean_imports(); import fuzzyseg.io.dicom"
     code += "; assert 'pydicom' in sys.modules and 'tqdm' not in sys.modules; import tqdm"
+    code += "; assert 'http.client' not in sys.modules; from urllib.request import Request"
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
