@@ -55,7 +55,7 @@ def read_table(
     path : str or path
         A CSV, TSV or xlsx file with a header row.
     target : str, optional
-        The class column. By default, the last that is neither the group nor ignored.
+        The class column. By default, the last that is neither the group nor ignored. A table of lesions needs it.
     group : str, optional
         The column whose equal values stay in one fold. By default, one that names subjects, if they repeat.
     ignore : sequence of str, optional
@@ -116,6 +116,9 @@ def training_table(path: str | os.PathLike[str], settings: TableSettings) -> Tab
     cells = _blanked(read_cells(os.fspath(path), settings.sheet, settings.encoding), settings)
     unused = _found(cells, settings.ignore) | _found(cells, [settings.group] if settings.group else None)
     usable = [name for name in cells.columns if name not in unused]
+    if not settings.target and unmeasured_columns(cells.columns):
+        # Its last column is whichever a manifest or a correction happened to add last.
+        raise FuzzysegError("this is a table of lesions; name the class column with --target")
     target = cells.find(settings.target) if settings.target else (usable or list(cells.columns))[-1]
     if not set(usable) - {target}:
         raise FuzzysegError("the table has no column besides the class; separate columns by commas, semicolons or tabs")

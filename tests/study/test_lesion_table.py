@@ -121,5 +121,6 @@ def test_the_table_goes_into_the_classifier_with_only_its_measurements(fuzzy):
     assert set(record["features"]) == {*MEASURES, *FEATURES} - {"area_pixels", "diameter_pixels"}
     assert record["auc"]["granular"] > 0.95 and len(record["warnings"]) == 1
     assert "birads" in fuzzy(*command, "--keep", "birads").stdout
+    assert "name the class column with --target" in fuzzy(*command[:3]).errors[0]
     assert fuzzy("classify", "fit", *command[2:], "-o", "model.json").exit_code == 0
     assert len(fuzzy("classify", "predict", "model.json", command[2], "--json").records[0]["predictions"]) == 24
