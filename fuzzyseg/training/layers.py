@@ -91,7 +91,7 @@ def teach(trainee: Trainee, loss_of_batch: Callable[[float], Tensor], steps: int
         optimiser.param_groups[0]["lr"] = rate * min(done / 0.05, (1 + math.cos(math.pi * done)) / 2)
         optimiser.zero_grad()
         loss_of_batch(done).backward()
-        nn.utils.clip_grad_norm_(trainee.parameters(), 2.0)
+        nn.utils.clip_grad_norm_(trainee.parameters(), 2.0, error_if_nonfinite=True)
         optimiser.step()
     return trainee.weights()
 

@@ -83,7 +83,8 @@ def _loss(maps: Tensor, places: Tensor, is_clear: Tensor, radii: Tensor) -> Tens
     missed = softplus(-best) + 0.25 * (nearness.exp() * softplus(-odds)).sum(dim=(1, 2))
     size = (nearness.exp() * (maps[:, 1] - radii.log()[:, None, None]).abs()).sum(dim=(1, 2))
     # As in the focal loss (Lin et al., 2017), the many plain places count for little.
-    false = (softplus(odds) * odds.sigmoid().sqrt() * is_clear).sum(dim=(1, 2))
+    root_of_chance = (-softplus(-odds) / 2).exp()  # a plain root has no slope where the chance rounds to 0
+    false = (softplus(odds) * root_of_chance * is_clear).sum(dim=(1, 2))
     return ((missed + 0.5 * size) * has_mass + 0.2 * false).mean()
 
 
