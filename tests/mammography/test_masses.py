@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy import ndimage
 
-from fuzzyseg import FuzzysegError, FuzzysegWarning, Lesion, find_breast, masses, read_image, read_labels
+from fuzzyseg import FuzzysegError, FuzzysegWarning, Image, Lesion, find_breast, masses, read_image, read_labels
+from fuzzyseg.mammography.lesions.scale import pixel_sides
 from fuzzyseg.mammography.weights_file import SHIPPED
 from fuzzyseg.results.preview import preview_jpeg
 from fuzzyseg.settings.clustering import DISTANCES, INITIALISERS
@@ -59,6 +60,16 @@ def test_a_cropped_patch_needs_no_pixel_size(planted, spare):
     assert dice(masses(pixels[patch], box=box_of(truth[patch])).labels == 1, truth[patch]) > 0.9
     at = point[0] - top + spare, point[1] - left + spare
     assert dice(masses(pixels[patch], at=at).labels == 1, truth[patch]) > 0.8
+
+
+def test_a_patch_with_some_skin_in_it_is_not_taken_for_a_whole_breast():
+    pixels = read_image(FILMS[1]).pixels
+    row = len(pixels) // 2
+    skin = np.flatnonzero(find_breast(pixels)[row])[0]
+    patch = pixels[row - 180 : row + 180, skin - 50 : skin + 310]
+    # The film's pixels are 0.2 mm. As a whole breast, this patch would have pixels of 0.7 mm.
+    assert pixel_sides(Image.from_array(patch)) == pytest.approx([0.2, 0.2], abs=0.1)
+    assert pixel_sides(Image.from_array(pixels)) == pytest.approx([0.2, 0.2], abs=0.05)
 
 
 def test_an_outline_depends_little_on_the_pixels_size_and_is_drawn_on_them():
@@ -229,11 +240,11 @@ def test_the_samples_keep_their_numbers():
     """These move when the weights or their inputs do. The mass is the one that the collection marks on this film."""
     boxed = masses(FILMS[2], box=(577, 234, 641, 309), pixel_size=0.2)
     pointed, found = masses(FILMS[2], at=(609, 271), pixel_size=0.2), masses(FILMS[2], pixel_size=0.2).masses[0]
-    assert (boxed.masses[0].area_pixels, pointed.masses[0].area_pixels) == pytest.approx((2808, 1931), rel=0.01)
+    assert (boxed.masses[0].area_pixels, pointed.masses[0].area_pixels) == pytest.approx((2808, 1894), rel=0.01)
     assert (found.row, found.col) == pytest.approx((603, 288), abs=6) and found.score == pytest.approx(0.84, abs=0.1)
     names = ("margin_sharpness", "spiculation", "learned_spiculated", "learned_circumscribed", "glcm_contrast")
     assert [boxed.features[0][name] for name in names] == pytest.approx([5.65, 0.468, -0.147, -1.88, 1.91], abs=0.02)
 
 
 def test_the_weights_are_small():
-    assert sum(path.stat().st_size for path in SHIPPED.glob("mass_*.npz")) < 950_000
+    assert sum(path.stat().st_size for path in SHIPPED.glob("mass_*.npz")) < 1_130_000

@@ -59,6 +59,15 @@ def test_the_search_network_runs_the_same_without_torch():
     assert_allclose(maps, trainee(torch.from_numpy(picture)[None])[0][0].detach().numpy(), atol=1e-5)
 
 
+def test_the_search_goes_on_learning_where_it_is_utterly_sure_that_there_is_no_mass(data, monkeypatch):
+    from fuzzyseg.training.lesions import search
+
+    monkeypatch.setattr(search, "_DRAWN_MASSES", 3)
+    mammograms = read_mammograms(data)[::5]
+    start = search.train_search(mammograms, 1, 0) | {"maps_bias": np.array([-200, 0], np.float32)}
+    assert all(np.isfinite(array).all() for array in search.train_search(mammograms, 2, 0, start).values())
+
+
 def test_each_network_is_trained_the_same_from_the_same_seed(data, monkeypatch):
     from fuzzyseg.training.lesions import margins, outlines, search
 
@@ -73,6 +82,7 @@ def test_each_network_is_trained_the_same_from_the_same_seed(data, monkeypatch):
         designs.SEARCH: search.train_search,
         designs.MARGIN: margins.train_margin,
         designs.FROM_POINT: lambda own, steps, seed: outlines.train_from_point(own, from_box, steps, seed),
+        designs.TO_SCALE: lambda own, steps, seed: outlines.train_to_scale(own, from_box, steps, seed),
     }.items():
         first, second = (train(mammograms, 2, 0) for _ in range(2))
         assert {name: array.shape for name, array in first.items()} == design.shapes()

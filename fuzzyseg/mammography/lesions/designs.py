@@ -1,4 +1,4 @@
-"""The four learned parts for masses: the shape of each, what it looks at, and what its outputs mean."""
+"""The five learned parts for masses: the shape of each, what it looks at, and what its outputs mean."""
 
 from fuzzyseg.mammography.network import Design
 
@@ -18,6 +18,8 @@ BOX_FIELD = 1.6  # the window's sides over the box's
 FROM_POINT = Design("mass_from_point", channels=4, fold=2, widths=(16, 24, 32, 48), map_level=0, maps=1, numbers=1)
 POINT_GRID = 80
 POINT_FIELD_MM = 64.0
+# The same map. This network has only seen windows of that side, so it knows how large masses usually are.
+TO_SCALE = Design("mass_to_scale", channels=4, fold=2, widths=(16, 24, 32, 32), map_level=0, maps=1, numbers=1)
 
 # Numbers: the log-odds that a radiologist would use each of these words. The map is not used.
 DESCRIPTORS = ("spiculated", "circumscribed", "ill_defined", "irregular")

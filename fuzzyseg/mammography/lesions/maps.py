@@ -57,11 +57,34 @@ def map_in_box(image: Image, box: Box) -> MassMap:
 
 
 def map_at_point(image: Image, point: tuple[int, int], pixel_sides: NDArray) -> MassMap:
-    """The map of the mass at a pixel. ``pixel_sides`` are in mm."""
+    """The map of the mass at a pixel. ``pixel_sides`` are in mm.
+
+    Looks that zoom can follow a mass of any size, but also run on into the gland. Looks to scale hold them back.
+    """
     field, given = designs.POINT_FIELD_MM / pixel_sides, np.array(point) + 0.5
+    to_scale = _map_to_scale(image, given, field)
+    looks = [_held_back(look, to_scale) for look in _zooming_looks(image, given, field)]
+    _, box_middle, box_sides = _mean(looks).extent()
+    return _mean([*looks, _in_box(image, box_middle, box_sides, _TURNS[-1:])])
+
+
+def _map_to_scale(image: Image, given: NDArray, field: NDArray) -> MassMap:
+    """The second look is nearer to the mass's middle, so the exact point matters less."""
+    first = _look(designs.TO_SCALE, image, given, field, _TURNS[-2])
+    centroid, _, _ = first.extent()
+    return _mean([first, _look(designs.TO_SCALE, image, given + _PULL * (centroid - given), field, _TURNS[-1])])
+
+
+def _held_back(look: MassMap, other: MassMap) -> MassMap:
+    """The mean of two maps wherever the other is the less sure of a mass, and elsewhere the look's own."""
+    odds = look.odds.clip(-_MOST_ODDS, _MOST_ODDS)
+    return MassMap(look.window, np.minimum(odds, (odds + other.on(look.window)) / 2))
+
+
+def _zooming_looks(image: Image, given: NDArray, field: NDArray) -> list[MassMap]:
     middle, zoom, looks = given, 1.0, list[MassMap]()
     for turns in _TURNS:
-        looks.append(_look(image, middle, zoom * field, turns))
+        looks.append(_look(designs.FROM_POINT, image, middle, zoom * field, turns))
         if turns == _TURNS[-1]:
             break
         centroid, _, box_sides = looks[-1].extent()
@@ -71,22 +94,21 @@ def map_at_point(image: Image, point: tuple[int, int], pixel_sides: NDArray) -> 
         if len(looks) == _LOOKS:
             break
         middle, zoom = given + _PULL * (centroid - given), _zoom_for(size)
-    _, box_middle, box_sides = _mean(looks).extent()
-    return _mean([*looks, _in_box(image, box_middle, box_sides, _TURNS[-1:])])
+    return looks
 
 
 def map_of_candidate(image: Image, point: tuple[int, int], pixel_sides: NDArray, radius_mm: float) -> MassMap:
     """The search knows a mass's middle and size already, so one look is enough."""
     side = designs.POINT_FIELD_MM * _zoom_for(2 * radius_mm / designs.POINT_FIELD_MM)
-    look = _look(image, np.array(point) + 0.5, side / pixel_sides, 0)
+    look = _look(designs.FROM_POINT, image, np.array(point) + 0.5, side / pixel_sides, 0)
     _, box_middle, box_sides = look.extent()
     window = _window(image, box_middle, designs.BOX_FIELD * box_sides)
     return MassMap(window, look.on(window))
 
 
-def _look(image: Image, middle: NDArray, sides: NDArray, turns: int) -> MassMap:
+def _look(design: Design, image: Image, middle: NDArray, sides: NDArray, turns: int) -> MassMap:
     window = _window(image, middle, sides)
-    return MassMap(window, _odds(designs.FROM_POINT, point_channels(window.plane(image, designs.POINT_GRID)), turns))
+    return MassMap(window, _odds(design, point_channels(window.plane(image, designs.POINT_GRID)), turns))
 
 
 def _zoom_for(size: float) -> float:

@@ -8,11 +8,11 @@ from fuzzyseg.mammography.designs import LOCATOR
 from fuzzyseg.mammography.lesions.designs import POINT_FIELD_MM
 from fuzzyseg.mammography.locating import locate
 from fuzzyseg.mammography.outlines import Outlines
-from fuzzyseg.mammography.view import View
 from fuzzyseg.mammography.weights_file import read_networks
 
 _WHOLE_IMAGE_MM = 260.0  # the longer side of a usual detector or film
 _USUAL_BREAST_MM = (170.0, 280.0)  # the longer side of the view of a whole breast
+_CROP_MM = {"patch": POINT_FIELD_MM, "cut off": 100.0}  # the longer side of a crop without skin, and of one with some
 _POSSIBLE_IMAGE_MM = (5.0, 700.0)
 _LEAST_WHOLE = 100  # pixels along an image that could show a whole breast
 
@@ -29,22 +29,18 @@ def pixel_sides(image: Image, outlines: Outlines | None = None) -> NDArray[np.fl
     """
     if is_possible(image):
         return np.array(image.spacing)
-    view = _whole_breast(image, outlines)
-    if view is None:
-        return np.full(2, POINT_FIELD_MM / max(image.shape[:2]))
+    if outlines:
+        view, extent = outlines.view, "patch" if outlines.breast.min() > 0 else "whole"
+    elif min(image.shape[:2]) >= _LEAST_WHOLE:
+        location = locate(image, read_networks(LOCATOR)[0])
+        view, extent = location.view, location.extent
+    else:
+        extent = "patch"
+    if extent in _CROP_MM:
+        return np.full(2, _CROP_MM[extent] / max(image.shape[:2]))
     # Empty canvas makes an image's size a poor guide, so the breast's own bounds the guess.
     breast = max(len(view.along), len(view.away))
     return np.full(2, np.clip(breast * usual_pixel_size(image.shape), *_USUAL_BREAST_MM) / breast)
-
-
-def _whole_breast(image: Image, outlines: Outlines | None) -> View | None:
-    """The view of the breast; None for a patch of tissue."""
-    if outlines:
-        return None if outlines.breast.min() > 0 else outlines.view
-    if min(image.shape[:2]) < _LEAST_WHOLE:
-        return None
-    location = locate(image, read_networks(LOCATOR)[0])
-    return None if location.extent == "patch" else location.view
 
 
 def is_possible(image: Image) -> bool:

@@ -1,4 +1,4 @@
-"""Training the two networks that outline a mass: from a box, and from a point."""
+"""Training the networks that outline a mass: one from a box, and two from a point."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -23,8 +23,6 @@ from fuzzyseg.training.lesions.patch_looks import altered, cropped, with_other_t
 
 _BATCH = 16
 _DRAWN_MASSES = 800
-_DRAWN_SHARE = 0.3
-_UNALTERED_SHARE = 0.7
 _DIGITAL_WEIGHT = 3.0
 
 
@@ -48,25 +46,45 @@ class _Outlined:
         return cls(source, np.pad(mask, 4), corner - 4, points + corner, centroid + corner, diameter)
 
 
-_Framing = Callable[[Generator, _Outlined, float], Frame]
+@dataclass(frozen=True)
+class _Lesson:
+    """What a network is shown."""
+
+    design: Design
+    size: int
+    framing: Callable[[Generator, _Outlined, float], Frame]
+    channels: Callable[[Plane], NDArray]
+    drawn_share: float = 0.3
+    unaltered_share: float = 0.0  # of the real masses
 
 
 def train_from_box(mammograms: list[Mammogram], steps: int, seed: int) -> Arrays:
     """Weights for `FROM_BOX`, from the masses that have an outline."""
-    return _train(designs.FROM_BOX, designs.BOX_GRID, _box_frame, box_channels, mammograms, steps, seed)
+    return _train(_Lesson(designs.FROM_BOX, designs.BOX_GRID, _box_frame, box_channels), mammograms, steps, seed)
 
 
 def polish_from_box(mammograms: list[Mammogram], start: Arrays, steps: int, seed: int) -> Arrays:
     """Go on gently, with most real masses unaltered: readers' outlines follow fine detail that alterations hide."""
-    return _train(designs.FROM_BOX, designs.BOX_GRID, _box_frame, box_channels, mammograms, steps, seed, start)
+    lesson = _Lesson(designs.FROM_BOX, designs.BOX_GRID, _box_frame, box_channels, unaltered_share=0.7)
+    return _train(lesson, mammograms, steps, seed, start)
 
 
 def train_from_point(mammograms: list[Mammogram], from_box: Network, steps: int, seed: int) -> Arrays:
     """Weights for `FROM_POINT`. A mass that has only a box gets the outline that ``from_box`` draws in it."""
-    filled_in = [
-        replace(each, masses=[_with_outline(each, mass, from_box) for mass in each.masses]) for each in mammograms
-    ]
-    return _train(designs.FROM_POINT, designs.POINT_GRID, _point_frame, point_channels, filled_in, steps, seed)
+    lesson = _Lesson(designs.FROM_POINT, designs.POINT_GRID, _point_frame, point_channels)
+    return _train(lesson, _filled_in(mammograms, from_box), steps, seed)
+
+
+def train_to_scale(mammograms: list[Mammogram], from_box: Network, steps: int, seed: int) -> Arrays:
+    """Weights for `TO_SCALE`, in the same way. It sees no drawn mass, as those would teach it the wrong sizes."""
+    lesson = _Lesson(
+        designs.TO_SCALE, designs.POINT_GRID, _frame_to_scale, point_channels, drawn_share=0, unaltered_share=0.75
+    )
+    return _train(lesson, _filled_in(mammograms, from_box), steps, seed)
+
+
+def _filled_in(mammograms: list[Mammogram], from_box: Network) -> list[Mammogram]:
+    return [replace(each, masses=[_with_outline(each, mass, from_box) for mass in each.masses]) for each in mammograms]
 
 
 def _with_outline(mammogram: Mammogram, mass: Marked, from_box: Network) -> Marked:
@@ -99,31 +117,29 @@ def _point_frame(rng: Generator, mass: _Outlined, pixel_size: float) -> Frame:
     return Frame(mass.centroid + rng.normal(0, spread * mass.diameter, 2), turning(rng) * side / 2)
 
 
-def _train(
-    design: Design,
-    size: int,
-    framing: _Framing,
-    channels: Callable[[Plane], NDArray],
-    mammograms: list[Mammogram],
-    steps: int,
-    seed: int,
-    start: Arrays | None = None,
-) -> Arrays:
+def _frame_to_scale(rng: Generator, mass: _Outlined, pixel_size: float) -> Frame:
+    """Around the centroid, and of the usual size in mm."""
+    side = designs.POINT_FIELD_MM / pixel_size * np.exp(rng.normal(0, 0.1))
+    return Frame(mass.centroid + rng.normal(0, 0.02 * mass.diameter, 2), turning(rng, 0.1) * side / 2)
+
+
+def _train(lesson: _Lesson, mammograms: list[Mammogram], steps: int, seed: int, start: Arrays | None = None) -> Arrays:
     torch.manual_seed(seed)
-    rng, trainee = np.random.default_rng(seed), Trainee(design, start)
+    rng, trainee = np.random.default_rng(seed), Trainee(lesson.design, start)
     pairs = [(each, mass) for each in mammograms for mass in each.masses]
     real = [_Outlined.of(each, mass.mask, mass.box[:2]) for each, mass in pairs if mass.mask is not None]
     weights = np.array([1 if each.is_film else _DIGITAL_WEIGHT for each, mass in pairs if mass.mask is not None])
     drawn = [_Outlined.of(each, each.mask, np.zeros(2)) for each in (draw_mass(rng) for _ in range(_DRAWN_MASSES))]
-    chances = np.concatenate([(1 - _DRAWN_SHARE) * weights / weights.sum(), [_DRAWN_SHARE / len(drawn)] * len(drawn)])
+    real_chances = (1 - lesson.drawn_share) * weights / weights.sum()
+    chances = np.concatenate([real_chances, np.full(len(drawn), lesson.drawn_share / len(drawn))])
     masses = real + drawn
 
     def loss(done: float) -> torch.Tensor:
         chosen = rng.choice(len(masses), _BATCH, p=chances)
-        examples = [_example(rng, masses[index], framing, size, mammograms, start is not None) for index in chosen]
-        pictures = torch.from_numpy(np.stack([channels(level) for level, _ in examples]))
+        examples = [_example(rng, lesson, masses[index], mammograms) for index in chosen]
+        pictures = torch.from_numpy(np.stack([lesson.channels(level) for level, _ in examples]))
         truth = torch.from_numpy(np.stack([mask for _, mask in examples]))
-        odds = on_grid(trainee(pictures)[0], (size, size))[:, 0]
+        odds = on_grid(trainee(pictures)[0], truth.shape[1:])[:, 0]
         found = odds.sigmoid()
         dice = 2 * (found * truth).sum(dim=(1, 2)) / ((found + truth).sum(dim=(1, 2)) + 1)
         return 2 * cross_entropy(odds, truth) + 1 - dice.mean()
@@ -131,17 +147,15 @@ def _train(
     return teach(trainee, loss, steps, 1.5e-3 if start else 8e-3)
 
 
-def _example(
-    rng: Generator, mass: _Outlined, framing: _Framing, size: int, mammograms: list[Mammogram], is_gentle: bool
-) -> tuple[Plane, Plane]:
+def _example(rng: Generator, lesson: _Lesson, mass: _Outlined, mammograms: list[Mammogram]) -> tuple[Plane, Plane]:
     """An altered picture of the mass, and the share of each cell that the mass covers."""
-    other = mammograms[rng.integers(len(mammograms))]
+    size, other = lesson.size, mammograms[rng.integers(len(mammograms))]
     if isinstance(mass.source, Drawn):
         diameter_mm = float(np.exp(rng.uniform(np.log(6), np.log(55))))
         pixel_size, is_film = diameter_mm / mass.diameter, other.is_film
     else:
         pixel_size, is_film = mass.source.pixel_size, mass.source.is_film
-    frame = framing(rng, mass, pixel_size)
+    frame = lesson.framing(rng, mass, pixel_size)
     truth = Frame(frame.middle - mass.corner, frame.axes).cut(mass.mask, size, "zeros")
     side = 2 * float(np.sqrt(abs(np.linalg.det(frame.axes))))
     tissue = tissue_frame(rng, other, side * pixel_size)
@@ -149,7 +163,7 @@ def _example(
         level = with_mass(rng, tissue.level(other, size), frame.cut(mass.source.shadow, size, "zeros"), diameter_mm)
     else:
         level = frame.level(mass.source, size)
-        if is_gentle and rng.random() < _UNALTERED_SHARE:
+        if rng.random() < lesson.unaltered_share:
             return level, truth
         if rng.random() < 0.25:
             level = with_other_tissue(rng, level, tissue.level(other, size))
