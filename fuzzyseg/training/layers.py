@@ -43,12 +43,6 @@ class Trainee(nn.Module):
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
         return self.design.forward(self, pictures)
 
-    def rough_maps(self, pictures: Tensor) -> Tensor:
-        """The maps for a step of training. Where the processor has bfloat16, they take half the time in that."""
-        features = torch.cpu.get_capabilities()
-        with torch.autocast("cpu", torch.bfloat16, enabled=bool(features.get("avx512_bf16"))):
-            return self(pictures)[0].float()
-
     def folded(self, pictures: Tensor) -> Tensor:
         return functional.pixel_unshuffle(pictures, self.design.fold).contiguous(memory_format=torch.channels_last)
 

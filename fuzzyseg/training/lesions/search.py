@@ -60,7 +60,7 @@ def train_search(mammograms: list[Mammogram], steps: int, seed: int, start: Arra
         pairs = rng.choice(len(mammograms), (lesson.batch, 2), p=odds)
         examples = [_example(rng, lesson, mammograms[own], mammograms[other], shadows) for own, other in pairs]
         pictures, places, is_clear, radii = (torch.from_numpy(np.stack(part)) for part in zip(*examples, strict=True))
-        maps = trainee.rough_maps(pictures)
+        maps = trainee(pictures)[0]
         plain = _loss(maps, places, is_clear, radii)
         return plain + _rank_loss(maps[:, 0], places, is_clear) if lesson.is_wide else plain
 

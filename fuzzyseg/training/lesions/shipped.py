@@ -14,7 +14,7 @@ from fuzzyseg.training.lesions.marked import read_mammograms
 from fuzzyseg.training.lesions.outlines import polish_from_box, train_from_box, train_from_point, train_to_scale
 from fuzzyseg.training.lesions.search import train_search
 
-_SEARCH_STEPS, _WIDE_STEPS = 11000, 4400
+_SEARCH_STEPS, _WIDE_STEPS = 11000, 4400  # over twice as many found no more masses
 _BOX_STEPS, _POLISH_STEPS, _POINT_STEPS, _SCALE_STEPS, _MARGIN_STEPS = 2400, 1500, 4000, 3000, 1600
 
 
