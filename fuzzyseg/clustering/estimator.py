@@ -201,6 +201,7 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         if hidden is not None:
             is_whole = ~hidden.any(axis=1)
             weights = _checked_weights(np.where(is_whole, 1.0 if weights is None else weights, 0.0), len(rows))
+        weights, heaviest = _at_most_one(weights)
         table, table_weights, places = _condensed(rows, weights)
         samples = Samples.from_rows(table, table_weights)
         start = None if given is None else samples.frame.to_unit(given)
@@ -215,7 +216,7 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         self.labels_ = labels.astype(np.int32)
         if hidden is not None:
             self.labels_[~is_whole] = -1
-        self.objective_, self.validity_ = assignment.objective, assignment.validity
+        self.objective_, self.validity_ = heaviest * assignment.objective, assignment.validity
         self.n_iter_, self.converged_ = result.iterations, result.converged
         covariances = model.metric.covariances
         self.covariances_ = covariances * model.frame.scale**2 if covariances.size else None
@@ -339,8 +340,8 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         True
         """
         rows = self._rows(X)
-        samples = self.model_.samples(rows, _checked_weights(sample_weight, len(rows)))
-        return -self.model_.assign(samples).objective
+        weights, heaviest = _at_most_one(_checked_weights(sample_weight, len(rows)))
+        return -heaviest * self.model_.assign(self.model_.samples(rows, weights)).objective
 
     def _rows(self, X: ArrayLike) -> NDArray:
         check_is_fitted(self)
@@ -356,6 +357,11 @@ def _checked_weights(sample_weight: ArrayLike | None, count: int) -> NDArray | N
     if weights.shape != (count,) or weights.min() < 0 or not weights.any():
         raise FuzzysegError(f"sample_weight must be {count} weights, none negative and not all zero")
     return weights
+
+
+def _at_most_one(weights: NDArray | None) -> tuple[NDArray | None, float]:
+    """The weights over the heaviest, and that one. Only the objective depends on their unit, but float32 is narrow."""
+    return (None, 1.0) if weights is None else (weights / weights.max(), float(weights.max()))
 
 
 def _condensed(rows: NDArray, weights: NDArray | None) -> tuple[NDArray, NDArray | None, NDArray | slice | None]:
