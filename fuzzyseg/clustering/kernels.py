@@ -18,6 +18,7 @@ from fuzzyseg.clustering.blocks import (
 )
 from fuzzyseg.clustering.memberships import is_exponential, normalise_block, share_strip
 from fuzzyseg.clustering.moments import COST, add_first_moments, add_members, add_second_moments
+from fuzzyseg.clustering.plain_colour import is_plain_colour, share_colour_block
 from fuzzyseg.clustering.samples import to_unit_columns
 from fuzzyseg.clustering.scores import TINY, euclidean_scores, saturated_scores, score_strip
 from fuzzyseg.native.fastmath import LN_2, log2
@@ -42,6 +43,18 @@ def sweep(first: int, last: int, chunks: Chunks, clusters: Clusters, scratch: Sc
 
 
 def _sweep_block(block: Block, weights: Array, clusters: Clusters, scratch: Scratch, sums: Array) -> None:
+    if is_plain_colour(clusters):
+        scale = 1.0
+        sums[0, COST] += share_colour_block(block, weights, clusters.centers, scratch)
+    else:
+        scale = _share_block(block, weights, clusters, scratch, sums)
+    add_first_moments(block, clusters.centers, scale, scratch, sums)
+    if clusters.whiten.size:
+        add_second_moments(block, clusters.centers, scale, scratch, sums)
+
+
+def _share_block(block: Block, weights: Array, clusters: Clusters, scratch: Scratch, sums: Array) -> float:
+    """Apply the membership rule, and add the block's cost and members to ``sums``. Returns the scale."""
     needs_members = is_exponential(clusters)
     for j in range(0, block.size, lane_count()):
         least = score_strip(block.values, block.start + j, clusters, scratch.scores)
@@ -55,9 +68,7 @@ def _sweep_block(block: Block, weights: Array, clusters: Clusters, scratch: Scra
     sums[0, COST] += scale * _dot(scratch.rows[SAMPLE_COST], scratch.rows[FACTOR], block.size)
     if needs_members:
         add_members(weights, block.size, scratch, sums)
-    add_first_moments(block, clusters.centers, scale, scratch, sums)
-    if clusters.whiten.size:
-        add_second_moments(block, clusters.centers, scale, scratch, sums)
+    return scale
 
 
 def _apply_gaussian_kernel(j: int, scratch: Scratch) -> None:

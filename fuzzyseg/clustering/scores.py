@@ -1,6 +1,6 @@
 """Kernel helpers: each cluster's score, which is its squared distance, for the strip of samples from ``sample`` on.
 
-Each public function fills ``scores``, and returns their minimum over the clusters.
+Each function that is given ``scores`` fills it, and returns their minimum over the clusters.
 """
 
 from numpy import ndarray as Array
@@ -40,10 +40,9 @@ def euclidean_scores(values: Array, sample: int, centers: Array, scores: Array) 
 
 def _colour_scores(values: Array, sample: int, centers: Array, scores: Array) -> Lanes:
     """Three features stay in registers for all the clusters."""
-    colour, least = _colour(values, sample), filled(HUGE)
+    colour, least = colour_at(values, sample), filled(HUGE)
     for k in range(len(centers)):
-        red, green, blue = _colour_gaps(colour, centers[k])
-        score = TINY + _square(red) + _square(green) + _square(blue)
+        score = colour_score(colour, centers[k])
         store(scores, k, 0, score)
         least = least_of(least, score)
     return least
@@ -84,7 +83,7 @@ def _whitened_scores(values: Array, sample: int, clusters: Clusters, scores: Arr
 
 def _whitened_colour_scores(values: Array, sample: int, clusters: Clusters, scores: Array) -> Lanes:
     """The same, written out, as loops of one to three steps cost more than their arithmetic."""
-    colour, least = _colour(values, sample), filled(HUGE)
+    colour, least = colour_at(values, sample), filled(HUGE)
     for k in range(len(clusters.centers)):
         red, green, blue = _colour_gaps(colour, clusters.centers[k])
         whiten, score = clusters.whiten[k], filled(clusters.offsets[k] + TINY)
@@ -106,10 +105,15 @@ def saturated_scores(sharpness: float, scores: Array) -> Lanes:
     return least
 
 
-def _colour(values: Array, sample: int) -> Three:
+def colour_at(values: Array, sample: int) -> Three:
     for feature in range(3):
         prefetch(values[feature], sample + _AHEAD)
     return load(values, 0, sample), load(values, 1, sample), load(values, 2, sample)
+
+
+def colour_score(colour: Three, center: Array) -> Lanes:
+    red, green, blue = _colour_gaps(colour, center)
+    return TINY + _square(red) + _square(green) + _square(blue)
 
 
 def _colour_gaps(colour: Three, center: Array) -> Three:

@@ -90,6 +90,34 @@ def test_tight_clusters_far_from_the_middle_keep_their_precision(request):
     assert_allclose(model.predict_proba(X), reference.memberships(squared, 2).T, atol=1e-4)
 
 
+@pytest.mark.parametrize("case", ["on a sample", "far centres", "outlier"])
+def test_colours_take_the_step_of_the_equations_at_extreme_distances(case):
+    X = blobs(3)
+    start = X[:3] + {"on a sample": 0, "far centres": 1e7, "outlier": 0.1}[case]
+    if case == "outlier":
+        X[-1] = start[-1] = 1e9
+    samples = Samples.from_rows(X)
+    result = fit(samples, FitSettings(max_iter=1, tol=0), samples.frame.to_unit(start), warm_up=False)
+    centers, _ = reference.fcm_steps(X, start + 1e-9, 2, 1)
+    # A step is added to its start, so float32 rounds it as coarsely as that.
+    assert_allclose(
+        result.model.centers,
+        centers[centers.sum(axis=1).argsort()],
+        rtol=1e-6,
+        atol=5 if case == "far centres" else 1e-3,
+    )
+
+
+@pytest.mark.parametrize("distance", ["euclidean", "mahalanobis"])
+@pytest.mark.parametrize("unit", [1e-60, 1e20, 1e60])
+def test_the_unit_of_the_weights_changes_only_the_objective(unit, distance):
+    X, weights = blobs(3), np.random.default_rng(0).random(1300)
+    plain, scaled = (FuzzyCMeans(3, distance=distance).fit(X, sample_weight=u * weights) for u in (1, unit))
+    assert_allclose(scaled.cluster_centers_, plain.cluster_centers_, atol=1e-4)
+    assert scaled.objective_ / unit == pytest.approx(plain.objective_, rel=1e-4)
+    assert scaled.score(X, sample_weight=unit * weights) / unit == pytest.approx(-plain.objective_, rel=1e-4)
+
+
 def test_kernel_fcm_equals_its_equations():
     X = blobs(4)
     samples, start = Samples.from_rows(X), X[:3] + 0.1
