@@ -22,7 +22,7 @@ def is_plain_colour(clusters: Clusters) -> bool:
         return False
     for k in range(len(centers)):
         farthest = max(farthest, abs(centers[k, 0]), abs(centers[k, 1]), abs(centers[k, 2]))
-    return farthest < _NEAR
+    return bool(farthest < _NEAR)
 
 
 def share_colour_block(block: Block, weights: Array, centers: Array, scratch: Scratch) -> F:
