@@ -14,7 +14,7 @@ from fuzzyseg.mammography.traits import traits
 # An opinion is a score: the arcsine of the root of a share. On that scale, errors are alike at all densities.
 LEAST_SHARE = 0.01  # keeps the score's slope finite at either end
 # From the score to the log-odds of a cell being dense. Women out of fold then get about 13% at grade 1
-# and 52% at grade 4.
+# and 50% at grade 4.
 _HALF_DENSE, _STEEPNESS = 0.832, 5.1
 # Of the clearly bright share. More would rank digital images better still, but would follow their window.
 _BRIGHT_WEIGHT = 0.2
