@@ -92,8 +92,10 @@ def test_density_barely_moves_with_canvas_pose_size_or_window(path, change):
     pixels = read_image(path).pixels
     before, after = density(pixels), density(HARMLESS[change](pixels))
     is_curve = change in ("gamma 1.4", "window")
-    # A curve hides a film's faint edge, which is up to 9% of these breasts. So the percentage moves more than the area.
-    assert after.percent_density == pytest.approx(before.percent_density, abs=8 if is_curve else 3)
+    # In these cases the curve hides a wide faint edge, 9% of the outline. So the percentage moves more than the area.
+    loses_its_edge = path == FILMS[2] or (path, change) == (FILMS[0], "window")
+    under_a_curve = 8 if loses_its_edge else 5
+    assert after.percent_density == pytest.approx(before.percent_density, abs=under_a_curve if is_curve else 3)
     if is_curve:
         assert after.dense_area_pixels == pytest.approx(before.dense_area_pixels, abs=0.04 * before.breast_area_pixels)
 
