@@ -4,10 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyseg.image.image import Image
+from fuzzyseg.image.resampling import whole
 from fuzzyseg.mammography.designs import LOCATOR
 from fuzzyseg.mammography.lesions.designs import POINT_FIELD_MM
 from fuzzyseg.mammography.locating import locate
 from fuzzyseg.mammography.outlines import Outlines
+from fuzzyseg.mammography.view import View
 from fuzzyseg.mammography.weights_file import read_networks
 
 _WHOLE_IMAGE_MM = 260.0  # the longer side of a usual detector or film
@@ -29,18 +31,21 @@ def pixel_sides(image: Image, outlines: Outlines | None = None) -> NDArray[np.fl
     """
     if is_possible(image):
         return np.array(image.spacing)
-    if outlines:
-        view, extent = outlines.view, "patch" if outlines.breast.min() > 0 else "whole"
-    elif min(image.shape[:2]) >= _LEAST_WHOLE:
-        location = locate(image, read_networks(LOCATOR)[0])
-        view, extent = location.view, location.extent
-    else:
-        extent = "patch"
+    view, extent = _view_and_extent(image, outlines)
     if extent in _CROP_MM:
         return np.full(2, _CROP_MM[extent] / max(image.shape[:2]))
     # Empty canvas makes an image's size a poor guide, so the breast's own bounds the guess.
     breast = max(len(view.along), len(view.away))
     return np.full(2, np.clip(breast * usual_pixel_size(image.shape), *_USUAL_BREAST_MM) / breast)
+
+
+def _view_and_extent(image: Image, outlines: Outlines | None) -> tuple[View, str]:
+    if outlines:
+        return outlines.view, "patch" if outlines.breast.min() > 0 else "whole"
+    if min(image.shape[:2]) < _LEAST_WHOLE:
+        return View(*whole(image.shape)), "patch"
+    location = locate(image, read_networks(LOCATOR)[0])
+    return location.view, location.extent
 
 
 def is_possible(image: Image) -> bool:
