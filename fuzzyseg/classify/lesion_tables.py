@@ -18,5 +18,22 @@ def unmeasured_columns(columns: Mapping[str, Sequence[str]]) -> set[str]:
     if sum(name in columns for name in _TELLING) < 2:
         return set()
     # A size in pixels repeats that in mm, or else it tells the scanners apart.
-    repeats = {name for name, in_mm in _SAME_IN_MM.items() if any(columns.get(in_mm, ()))}
+    repeats = {name for name, in_mm in _SAME_IN_MM.items() if _is_mostly_filled(columns.get(in_mm, ()))}
     return set(columns) - {*MEASURES, *FEATURES} | repeats
+
+
+def notes_on_lesions(columns: Mapping[str, Sequence[str]]) -> list[str]:
+    """What a user should know before trusting a score on a table of lesions."""
+    notes = ["this is a table of lesions, so only their measurements are features; --keep adds other columns"]
+    in_mm, sources = columns.get("area_mm2", ()), columns.get("source", ())
+    measured = sum(map(bool, columns.get("area_pixels", ())))
+    if any(in_mm) and (unsized := measured - sum(map(bool, in_mm))) > 0:
+        notes.append(f"{unsized} of {measured} lesions have no size in mm; give their images a pixel_size")
+    overlaps = columns.get("dice", [""] * len(sources))
+    if guesses := sum(source == "search" and not dice for source, dice in zip(sources, overlaps, strict=True)):
+        notes.append(f"{guesses} rows are candidates from the search, which need not be the masses that have the class")
+    return notes
+
+
+def _is_mostly_filled(texts: Sequence[str]) -> bool:
+    return 2 * sum(map(bool, texts)) > len(texts)

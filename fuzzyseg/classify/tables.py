@@ -12,7 +12,7 @@ from fuzzyseg.classify import identifiers
 from fuzzyseg.classify.column_kinds import are_measurements
 from fuzzyseg.classify.encoding import Column
 from fuzzyseg.classify.groups import find_subjects
-from fuzzyseg.classify.lesion_tables import unmeasured_columns
+from fuzzyseg.classify.lesion_tables import notes_on_lesions, unmeasured_columns
 from fuzzyseg.classify.table_data import FEW_CLASSES, Table
 from fuzzyseg.classify.table_values import categories, class_names, is_empty, numbers, plain_numbers
 from fuzzyseg.io.tables.cell_text import (
@@ -135,7 +135,7 @@ def training_table(path: str | os.PathLike[str], settings: TableSettings) -> Tab
     features, units, reasons = _features(cells, names, mark, settings)
     notes = [f"column {name!r} {reason}, so it is left out; --keep uses it" for name, reason in reasons.items()]
     if unmeasured:
-        notes.append("this is a table of lesions, so only their measurements are features; --keep adds other columns")
+        notes += notes_on_lesions(cells.columns)
     if not features:
         raise FuzzysegError(f"no feature is left: {notes[0]}")
     others = _as_written(cells, [name for name in cells.columns if name not in features and name != target])

@@ -101,12 +101,12 @@ class Shard:
         return "I/N"
 
 
-def _pixels(name: str, value: object, form: str) -> list[int]:
+def _pixels(name: str, value: object, form: str, least: int = 0) -> list[int]:
     """The rows and columns in a text with commas, or in a sequence, as many as ``form`` names."""
     parts = value.strip("()[] ").split(",") if isinstance(value, str) else value
     if not isinstance(parts, Iterable) or len(parts := list(parts)) != len(form.split(",")):
         raise SettingError(f"{name} must be {form}; got {value!r}")
-    return [round(Number(0, 10**9).check(f"each part of {name}", part)) for part in parts]
+    return [round(Number(least, 10**9).check(f"each part of {name}", part)) for part in parts]
 
 
 class Point:
@@ -121,10 +121,10 @@ class Point:
 
 
 class Rectangle:
-    """``TOP,LEFT,BOTTOM,RIGHT``, or four numbers. The last row and column are inside."""
+    """``TOP,LEFT,BOTTOM,RIGHT``, or four numbers. The last row and column are inside. It may hang over an edge."""
 
     def check(self, name: str, value: object) -> tuple[int, int, int, int]:
-        top, left, bottom, right = _pixels(name, value, str(self))
+        top, left, bottom, right = _pixels(name, value, str(self), least=-(10**9))
         if bottom < top or right < left:
             raise SettingError(f"{name} must be {self}, with TOP up to BOTTOM and LEFT up to RIGHT; got {value!r}")
         return top, left, bottom, right

@@ -11,7 +11,7 @@ from fuzzyseg.io.tables.reading import read_cells
 from fuzzyseg.settings.errors import FuzzysegError, SettingError, describe
 from fuzzyseg.settings.lesions import BOX, MAX_LESIONS, POINT, Lesion
 from fuzzyseg.study.case import Details, frame_part
-from fuzzyseg.study.manifest_cells import ManifestRow, manifest_rows
+from fuzzyseg.study.manifest_cells import ManifestRow, check_places, manifest_rows
 
 _OF_THE_IMAGE = ("subject", "exam", "side", "view", "mask", "pixel_size", "frame", "accepted")
 
@@ -55,6 +55,8 @@ def read_manifest(
     """
     try:
         cells = manifest_cells(path, sheet, encoding)
+        if with_lesions and not are_corrections:
+            check_places(cells.columns)
         images = list(listed_images(manifest_rows(cells, os.path.dirname(path)), with_lesions, are_corrections))
     except NoRowsError:
         return Manifest([], [])

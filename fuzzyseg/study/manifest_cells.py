@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -19,9 +19,11 @@ from fuzzyseg.settings.rules import Number
 
 _PATHS = ("image", "mask", "outline", "truth")
 _NUMBERS = {"pixel_size": PIXEL_SIZE, "frame": Number(0, 10**6, whole=True), "dense_threshold": DENSE_THRESHOLD}
-_NUMBERS |= dict.fromkeys((*POINT, *BOX), Number(0, MAX_PIXELS))
+_NUMBERS |= dict.fromkeys(POINT, Number(0, MAX_PIXELS)) | dict.fromkeys(BOX, Number(-MAX_PIXELS, MAX_PIXELS))
 _WORDS = ("subject", "exam", "side", "view", "exclude", "accepted", "find_muscle", "note", "lesion")
 _COLUMNS = (*_PATHS, *_NUMBERS, *_WORDS)
+# As other programs head the places of masses: x, ymin, min_x, x1, center_x, bbox.
+_OTHER_PLACES = re.compile(r"(b?box|roi)?(min|max|c|cent(er|re|roid))?[xy](min|max|[012]|cent(er|re))?|b?box")
 _SIDES = {"l": "L", "left": "L", "r": "R", "right": "R"}
 _YES_OR_NO = dict.fromkeys(("yes", "y", "true", "t", "1", "1.0", "x", "exclude", "excluded"), True)
 _YES_OR_NO |= dict.fromkeys(("no", "n", "false", "f", "0", "0.0"), False)
@@ -46,8 +48,22 @@ def _fault(line: int, column: str, cause: str) -> FuzzysegError:
 
 def standard_name(heading: str) -> str | None:
     """The known column that a heading stands for, whatever its letter case and spacing."""
-    letters = re.sub(r"[\s_-]", "", key(heading))
+    letters = _letters(heading)
     return next((name for name in _COLUMNS if name.replace("_", "") == letters), None)
+
+
+def _letters(heading: str) -> str:
+    return re.sub(r"[\s_-]", "", key(heading))
+
+
+def check_places(headings: Collection[str]) -> None:
+    """Refuse a table whose masses are marked only in unknown columns, as a search would pass for their outlines."""
+    unknown = [heading for heading in headings if _OTHER_PLACES.fullmatch(_letters(heading))]
+    if unknown and not {*POINT, *BOX, "outline", "truth"} & set(map(standard_name, headings)):
+        raise FuzzysegError(
+            f"the column {unknown[0]!r} seems to place a mass, but is not read; head a box {', '.join(BOX)}, "
+            f"or a point {', '.join(POINT)}; to search the images, rename it"
+        )
 
 
 def manifest_rows(cells: Cells, folder: str) -> Iterator[ManifestRow]:
@@ -161,6 +177,8 @@ def _check_together(row: ManifestRow) -> None:
     for first, last in (("top", "bottom"), ("left", "right")):
         if first in values and values[last] < values[first]:
             raise row.fault(last, f"{values[last]} is less than {first}, which is {values[first]}")
+    if all(values.get(name) in (0, 1) for name in BOX):
+        raise row.fault(BOX[0], "the box is in the image's corner; give pixels, not shares of its height and width")
 
 
 def _check_spelling(row: ManifestRow, first_seen: dict[tuple[str, ...], tuple[int, str]]) -> None:

@@ -27,11 +27,11 @@ def fitted(lesion: Lesion, shape: tuple[int, ...], allowed: Mask | None) -> Lesi
             )
     if lesion.box:
         top, left, bottom, right = lesion.box
-        if top + bottom >= 2 * rows - 1 or left + right >= 2 * columns - 1:
+        if not (0 <= top + bottom < 2 * rows - 1 and 0 <= left + right < 2 * columns - 1):
             raise FuzzysegError(
                 f"the box {lesion.box} is outside the {rows} x {columns} image; give TOP,LEFT,BOTTOM,RIGHT"
             )
-        return replace(lesion, box=(top, left, min(bottom, rows - 1), min(right, columns - 1)))
+        return replace(lesion, box=(max(top, 0), max(left, 0), min(bottom, rows - 1), min(right, columns - 1)))
     return lesion
 
 
@@ -39,7 +39,7 @@ def doubts_about_marks(lesions: list[Lesion], shape: tuple[int, ...]) -> list[st
     """What is cut or left out of an image's marks."""
     doubts = []
     for lesion in lesions:
-        if lesion.box and (lesion.box[2] >= shape[0] or lesion.box[3] >= shape[1]):
+        if lesion.box and (min(lesion.box) < 0 or lesion.box[2] >= shape[0] or lesion.box[3] >= shape[1]):
             doubts.append(f"the box {lesion.box} runs over the image's edge, and is cut there")
         if not lesion.source and lesion.truth is None:
             doubts.append(f"lesion {lesion.name!r} has no point, box or outline, so it is left out")
