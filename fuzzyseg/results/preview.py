@@ -25,7 +25,14 @@ def thumbnail(image: Image, longest: int = LONGEST) -> NDArray[np.uint8]:
     small = resampled(image, fitted(image.shape, longest), glance=2, in_colour=image.is_colour)
     if image.is_colour:
         return as_rgb(to_bytes(small, *image.full_scale()))
-    return np.dstack([to_bytes(small, small.min(), small.max())] * 3)
+    return np.dstack([to_bytes(small, *_shown_range(small))] * 3)
+
+
+def _shown_range(plane: NDArray) -> tuple[float, float]:
+    """All of the values, unless a few are so bright, as a burnt-in label can be, that the rest would be black."""
+    dark, brightest, some = float(plane.min()), float(plane.max()), np.sort(plane[::4, ::4], axis=None)
+    usual = float(some[-1 - len(some) // 200]) - dark
+    return dark, dark + 1.5 * usual if 0 < 4 * usual < brightest - dark else brightest
 
 
 def labelled_picture(shown: NDArray, labels: NDArray[np.uint8], outlines: bool, tinted: int | None) -> NDArray:
