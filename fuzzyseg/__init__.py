@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 # Names load on first use, so that `fuzzyseg --help` imports neither NumPy nor scikit-learn.
 _HOMES = {

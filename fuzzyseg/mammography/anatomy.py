@@ -9,7 +9,7 @@ from fuzzyseg.image.image import Image
 from fuzzyseg.io.sources import ImageSource, as_image
 from fuzzyseg.mammography.designs import LOCATOR, OUTLINER
 from fuzzyseg.mammography.doubts import doubts_about
-from fuzzyseg.mammography.locating import locate, locate_mask
+from fuzzyseg.mammography.locating import Location, locate, locate_mask
 from fuzzyseg.mammography.outlines import GRID, NOWHERE, Outlines, find_outlines
 from fuzzyseg.mammography.tissue_labels import BACKGROUND, FAT, MUSCLE, GivenMask
 from fuzzyseg.mammography.weights_file import read_networks
@@ -25,6 +25,7 @@ class Anatomy:
     """What `density`, `masses` and ``--region breast`` share."""
 
     image: Image  # turned back, if it came as a negative
+    location: Location
     outlines: Outlines
     doubts: list[str]
     given: GivenMask | None = None
@@ -70,7 +71,7 @@ def analyse(image: Image, settings: BreastSettings, mask: ArrayLike | None = Non
             given = replace(given, labels=np.where(given.labels == MUSCLE, np.uint8(FAT), given.labels))
     if outlines.tissue.mean() < _LEAST_SHARE or not outlines.level.any():
         raise no_breast
-    return Anatomy(image, outlines, doubts_about(location, None if given else outlines.breast > 0), given)
+    return Anatomy(image, location, outlines, doubts_about(location, None if given else outlines.breast > 0), given)
 
 
 def find_breast(image: ImageSource, *, muscle: str = DensitySettings.muscle) -> NDArray[np.uint8]:

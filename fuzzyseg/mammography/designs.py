@@ -9,12 +9,13 @@ EXTENTS = ("whole", "cut off", "patch", "tilted", "pair")
 # What else can be wrong with an image, each apart from the others.
 FAULTS = ("inverted", "implant", "paddle")
 
-# Maps: breast and muscle. Numbers: a score for each wall and for each extent, and the odds of each fault.
-LOCATOR = Design("locator", channels=5, fold=2, widths=(16, 24, 32, 48, 64), map_level=1, maps=2, numbers=12)
+# Maps: breast and muscle. Numbers: a score for each wall and for each extent, the odds of each fault, and a size.
+LOCATOR = Design("locator", channels=6, fold=2, widths=(16, 24, 32, 48, 64), map_level=1, maps=2, numbers=13)
 LOCATOR_GRID = (96, 96)
 WALL_SCORES = slice(0, len(WALLS))
-EXTENT_SCORES = slice(len(WALLS), -len(FAULTS))
-FAULT_ODDS = slice(-len(FAULTS), None)
+EXTENT_SCORES = slice(WALL_SCORES.stop, WALL_SCORES.stop + len(EXTENTS))
+FAULT_ODDS = slice(EXTENT_SCORES.stop, EXTENT_SCORES.stop + len(FAULTS))
+LOG_SIZE = -1  # the side of a square of the picture's area, over the longer side of the whole film that it is from
 
 # Maps: breast and muscle. Numbers: the odds that the view is oblique, and that it is upside down.
 OUTLINER = Design("outliner", channels=4, fold=2, widths=(16, 24, 32, 48, 64), map_level=0, maps=2, numbers=2)

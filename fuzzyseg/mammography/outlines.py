@@ -31,6 +31,7 @@ _SNAP = 2.5  # cells over which the outline may move to meet the skin
 _DARK_TISSUE = 0.06  # the level that the guide to the skin puts half way between air and tissue
 _FAINT_EDGE = 0.004  # a variance of that guide, below which it moves the outline little
 _MOST_ODDS = 6
+_DOUBTFUL = -2.0  # log-odds; a band of the muscle that is no less likely than this does not cut it in two
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,9 +104,11 @@ def _confined(field: Plane, mask: Mask) -> Plane:
 def muscle_wedge(odds: Plane, breast_share: float) -> Plane:
     """One piece of muscle, which reaches the chest wall in each of its rows."""
     odds = gaussian(odds.clip(-_MOST_ODDS, _MOST_ODDS), 1.2)
-    piece = largest_part(odds > 0)
+    piece = largest_part(odds > _DOUBTFUL) & (odds > 0)
     piece &= piece.mean() >= _LEAST_MUSCLE * breast_share
     wedge = np.maximum.accumulate(_confined(odds, piece)[:, ::-1], axis=1)[:, ::-1]
+    # A muscle narrows downwards, which closes any gap.
+    wedge = np.maximum.accumulate(wedge[::-1])[::-1]
     # Gland can hide the muscle's tip. So its edge runs on to the wall, by at most a column in each row.
     for above, row in pairwise(wedge):
         np.maximum(row[:-1], above[1:], out=row[:-1])

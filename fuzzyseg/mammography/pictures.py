@@ -27,7 +27,9 @@ def scene_channels(plane: Plane) -> NDArray[np.float32]:
     return np.stack([2 * level - 1, 2 * level / (level + 0.05) - 1, standard.clip(-3, 3) / 2, np.tanh(texture / 4)])
 
 
-def with_proportions(channels: NDArray[np.float32], height_over_width: float) -> NDArray[np.float32]:
-    """One more channel, for the proportions that a square grid hides. A strip of a breast is told by them."""
-    proportions = np.full_like(channels[:1], np.log(height_over_width).clip(-2, 2))
-    return np.concatenate([channels, proportions])
+def with_proportions(channels: NDArray[np.float32], proportions: tuple[float, float]) -> NDArray[np.float32]:
+    """Two more channels, for what a square grid hides: height over width, without the canvas and with it.
+
+    The front of a breast looks like a small whole one, but comes as a narrow strip and not in a detector's frame.
+    """
+    return np.concatenate([channels, *(np.full_like(channels[:1], np.log(each).clip(-2, 2)) for each in proportions)])

@@ -12,6 +12,7 @@ from fuzzyseg.io.sources import ImageSource, MaskSource, as_image, as_mask
 from fuzzyseg.mammography.anatomy import Anatomy, analyse
 from fuzzyseg.mammography.designs import GLAND
 from fuzzyseg.mammography.gland import dense_membership
+from fuzzyseg.mammography.pixel_size import doubts_about_size
 from fuzzyseg.mammography.planes import Plane
 from fuzzyseg.mammography.tissue_labels import DENSE, FAT, MUSCLE
 from fuzzyseg.mammography.weights_file import read_networks
@@ -162,7 +163,7 @@ def density_of(
         labels=labels,
         image=image,
         settings=settings,
-        warnings=[*image.warnings, *anatomy.doubts],
+        warnings=[*image.warnings, *anatomy.doubts, *doubts_about_size(image, is_whole=not anatomy.doubts)],
         timings=timings,
         percent_density=None if anatomy.doubts else percent,
         doubtful_percent_density=percent if anatomy.doubts else None,

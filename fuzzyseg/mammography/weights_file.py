@@ -3,11 +3,13 @@
 import io
 import os
 import zipfile
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fuzzyseg.mammography.network import Arrays, Design, Network
 from fuzzyseg.settings.errors import FuzzysegError
@@ -33,7 +35,7 @@ def _read(design: Design, path: str, state: object) -> tuple[Network, ...]:
                 raise wrong
         with np.load(path, allow_pickle=False) as stored:
             schema = int(stored["schema"])
-            arrays = {name: stored[name].astype(np.float32) for name in design.shapes() if schema == SCHEMA}
+            arrays = {name: _restored(stored, name) for name in design.shapes() if schema == SCHEMA}
     except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile) as error:
         raise wrong from error
     if schema != SCHEMA:
@@ -45,11 +47,23 @@ def _read(design: Design, path: str, state: object) -> tuple[Network, ...]:
     return tuple(Network(design, {name: array[index] for name, array in arrays.items()}) for index in range(count))
 
 
-def weights_bytes(members: list[Arrays]) -> bytes:
-    """The file for some networks of one design. Half precision halves it, and moves no result noticeably."""
-    arrays: dict[str, Any] = {
-        name: np.stack([member[name] for member in members]).astype(np.float16) for name in members[0]
-    }
+def _restored(stored: Mapping[str, NDArray], name: str) -> NDArray[np.float32]:
+    array = stored[name]
+    return array * stored[f"{name}_step"].astype(np.float32) if array.dtype == np.int8 else array.astype(np.float32)
+
+
+def weights_bytes(members: list[Arrays], is_coarse: bool = False) -> bytes:
+    """The file for some networks of one design. Half precision halves it, and moves no result noticeably.
+
+    One that ``is_coarse`` halves it again: each filter's weights are bytes, which count steps of its own size.
+    """
+    arrays: dict[str, Any] = {}
+    for name in members[0]:
+        array = np.stack([member[name] for member in members])
+        arrays[name] = array.astype(np.float16)
+        if is_coarse and array[0].ndim == 4:
+            step = (np.abs(array).max(axis=(2, 3, 4), keepdims=True) / 127).clip(np.finfo(np.float32).tiny)
+            arrays[name], arrays[f"{name}_step"] = np.rint(array / step).astype(np.int8), step
     file = io.BytesIO()
     np.savez(file, schema=np.array(SCHEMA), **arrays)
     return file.getvalue()

@@ -5,6 +5,7 @@ from numpy.random import Generator
 
 from fuzzyseg.image.filters import gaussian
 from fuzzyseg.mammography.planes import Mask, Plane
+from fuzzyseg.training.looks import clouds, log_uniform
 from fuzzyseg.training.scenes import box_of
 
 
@@ -27,6 +28,16 @@ def with_round_mass(rng: Generator, picture: Plane, breast: Plane) -> Plane:
     down = ((rows - top) / (bottom - top) - rng.uniform(0.4, 0.65)) / (radius * rng.uniform(0.4, 0.75))
     across = ((columns - left) / (right - left) - middle) / radius
     return _with_blank(rng, picture, breast, down**2 + across**2 < 1)
+
+
+def with_lesion(rng: Generator, picture: Plane, breast: Plane) -> Plane:
+    """A patch with the mass that it was cut around. One that fills it, on dark fat, looks like a breast in air."""
+    rows, columns = (np.linspace(-1, 1, length) - rng.normal(0, 0.08) for length in picture.shape)
+    radii = rng.uniform(0.3, 0.95) * rng.uniform(0.85, 1.1, 2)
+    place = np.hypot(rows[:, None] / radii[0], columns / radii[1]) + rng.uniform(0, 0.1) * clouds(rng, picture.shape, 6)
+    dome = rng.random()
+    shadow = gaussian(dome * np.sqrt((1 - place**2).clip(0)) + (1 - dome) * (place < 1), log_uniform(rng, 0.5, 8))
+    return picture + (breast * shadow * log_uniform(rng, 0.2, 2) * np.ptp(picture)).astype(np.float32)
 
 
 def _with_blank(rng: Generator, picture: Plane, breast: Plane, region: Mask) -> Plane:

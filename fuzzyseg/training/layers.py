@@ -19,11 +19,13 @@ class Trainee(nn.Module):
     """The twin of `Network`, for pictures shaped (batch, channels, rows, columns).
 
     A new one normalises each batch. One that goes on from ``weights`` has that folded into them already.
+    A ``rough`` one works in 16 bits where the processor can, which is twice as quick.
     """
 
-    def __init__(self, design: Design, weights: Arrays | None = None) -> None:
+    def __init__(self, design: Design, weights: Arrays | None = None, rough: bool = False) -> None:
         super().__init__()
         self.design = design
+        self.has_16_bits = rough and torch.cpu.get_capabilities().get("avx512_bf16", False)
         convolutions = design.convolutions().items()
         self.layers = nn.ModuleDict({name: nn.Conv2d(into, out, 3, padding=1) for name, (out, into) in convolutions})
         self.layers.update({name: nn.Linear(into, out) for name, (out, into) in design.products().items()})
@@ -41,7 +43,9 @@ class Trainee(nn.Module):
         self.layers["maps"].load_state_dict({"weight": state["weight"] / 10, "bias": torch.tensor(values)})
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
-        return self.design.forward(self, pictures)
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.has_16_bits):
+            maps, numbers = self.design.forward(self, pictures)
+        return maps.float(), numbers if numbers is None else numbers.float()
 
     def folded(self, pictures: Tensor) -> Tensor:
         return functional.pixel_unshuffle(pictures, self.design.fold).contiguous(memory_format=torch.channels_last)

@@ -24,7 +24,7 @@ from fuzzyseg.training.locating import train_locator
 from fuzzyseg.training.outlining import train_outliner
 
 # Passes over the images, for each network.
-_LOCATOR_EPOCHS, _OUTLINER_EPOCHS, _GLAND_EPOCHS = 110, 75, 28  # longer, the last learns the noise in the grades
+_LOCATOR_EPOCHS, _OUTLINER_EPOCHS, _GLAND_EPOCHS = 200, 75, 28  # longer, the last learns the noise in the grades
 _VARIANTS = 14
 _FOLDS_OF_EACH_PROCESS = range(FOLDS // 2), range(FOLDS // 2, FOLDS)
 _LEAST_TISSUE = 0.1  # of the view; with less, the outline has failed
@@ -62,7 +62,7 @@ def _anatomy(design: Design, data: str, effort: float) -> Arrays:
     attempts = (draft(read_image(row.path), is_film, row.view == "MLO") for row, is_film in _rows(data))
     drafts = [each for each in attempts if each]
     if design == LOCATOR:
-        return train_locator(drafts, effort * _LOCATOR_EPOCHS, seed=0)
+        return train_locator(drafts, effort * _LOCATOR_EPOCHS, seed=1)
     return train_outliner(drafts, effort * _OUTLINER_EPOCHS, seed=0)
 
 

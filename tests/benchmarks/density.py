@@ -120,6 +120,20 @@ def steadiness(images, results):
             show(f"{name}: right or flagged", np.mean(~(changes > RIGHT)), len(found), lost)
 
 
+def crops(images, results):
+    """Cropping to the breast should keep the number, and cropping around the nipple should lose it."""
+    kept, lost = [], []
+    for image, result in [(i, r) for i, r in zip(images, results, strict=True) if r.grade][:100]:
+        rows, columns = np.nonzero(result.labels)
+        tight = image.pixels[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+        kept.append(abs((percent_or_none(tight) or np.nan) - result.percent_density) <= RIGHT)
+        nipple, reach = columns.argmax() if result.chest_wall == "left" else columns.argmin(), np.ptp(rows) // 5
+        around = tuple(slice(max(0, at - reach), at + reach) for at in (rows[nipple], columns[nipple]))
+        lost.append(percent_or_none(image.pixels[around]) is None)
+    show("cropped to the breast: right", np.mean(kept), len(kept))
+    show("a patch around the nipple: flagged", np.mean(lost), len(lost))
+
+
 def digital_outlines(rows, images, results):
     """Air is black in these images, and the chest wall is on the side of the breast."""
     covered = []
@@ -185,6 +199,7 @@ def main(data, folder=None):
         if name == "cesm":
             digital_outlines(rows, images, results)
         steadiness(images, results)
+        crops(images, results)
         if name in collections:
             trained = collections[name].rows(data)
             values = out_of_fold(trained)

@@ -12,11 +12,13 @@ from numpy.testing import assert_array_equal
 from scipy import ndimage
 
 from fuzzyseg import FuzzysegError, FuzzysegWarning, density, find_breast, masses, read_image, read_labels, segment
+from fuzzyseg.image.image import Image
 from fuzzyseg.image.palette import PALETTE
 from fuzzyseg.mammography.anatomy import analyse
 from fuzzyseg.mammography.designs import GLAND
 from fuzzyseg.mammography.gland import dense_membership
 from fuzzyseg.mammography.weights_file import read_networks
+from fuzzyseg.results.preview import thumbnail
 from fuzzyseg.settings.mammography import DensitySettings
 from fuzzyseg.study.catalogue import Entry
 from tests.alterations import HARMFUL, HARMLESS, middle_third
@@ -31,9 +33,9 @@ each_film = pytest.mark.parametrize("path", FILMS, ids=lambda path: path.name)
 @pytest.mark.parametrize(
     ("path", "percent", "grade", "breast", "muscle", "wall"),
     [
-        (FILMS[0], 56.89, 4, 220017, 43468, "left"),
-        (FILMS[1], 13.12, 1, 226454, 55089, "right"),
-        (FILMS[2], 41.04, 3, 192915, 0, "left"),
+        (FILMS[0], 57.0, 4, 219629, 43737, "left"),
+        (FILMS[1], 13.15, 1, 226448, 55154, "right"),
+        (FILMS[2], 40.36, 3, 192989, 0, "left"),
     ],
     ids=[path.name for path in FILMS],
 )
@@ -201,6 +203,41 @@ def test_what_a_masked_array_hides_is_not_measured():
     pixels, truth = phantom()
     hidden = (ROWS > 740) & (truth > 0)
     assert not density(np.ma.array(pixels, mask=hidden)).labels[hidden].any()
+
+
+@each_film
+@pytest.mark.parametrize("brightness", [1, 16])
+def test_a_label_in_the_far_corner_of_a_large_detector_changes_nothing(path, brightness):
+    pixels = read_image(path).pixels.astype(np.float32)
+    pixels *= ndimage.binary_dilation(find_breast(pixels), iterations=5)
+    plain = density(pixels)
+    pixels = pixels if plain.chest_wall == "left" else pixels[:, ::-1]
+    detector = np.pad(pixels, ((600, 600), (0, 1200)))
+    detector[60:120, -260:-60] = brightness * pixels.max()
+    assert density(detector).percent_density == pytest.approx(plain.percent_density, abs=2)
+    shown = thumbnail(Image.from_array(detector))
+    assert np.percentile(shown[shown > 0], 50) > 60
+
+
+@each_film
+def test_no_patch_passes_for_a_whole_breast(path):
+    pixels = read_image(path).pixels
+    result = density(pixels)
+    pixels, labels = (each if result.chest_wall == "left" else each[:, ::-1] for each in (pixels, result.labels))
+    places = np.argwhere(labels > 0)
+    row, column = places[places[:, 1].argmax()]
+    at_nipple = [pixels[row - reach : row + reach, column - reach : column + reach // 2] for reach in (60, 100, 140)]
+    disc = np.hypot(*np.ogrid[-70:70, -70:70]) < 58
+    filled_by_a_mass = pixels[row - 70 : row + 70, column - 200 : column - 60] + pixels.max() / 3 * disc
+    for patch in (*at_nipple, filled_by_a_mass):
+        with pytest.warns(FuzzysegWarning, match="cropped"):
+            assert density(patch).percent_density is None
+
+
+@pytest.mark.parametrize("pixel_size", [0.02, 1])
+def test_a_pixel_size_that_no_whole_breast_has_is_flagged(pixel_size):
+    with pytest.warns(FuzzysegWarning, match="check the pixel size"):
+        assert density(FILMS[1], pixel_size=pixel_size).percent_density == density(FILMS[1]).percent_density
 
 
 def doubtful_image(reason):

@@ -56,3 +56,10 @@ def test_a_muscle_whose_tip_is_hidden_still_tapers_to_the_chest_wall():
     seen = (columns < 30 - rows / 4) & (rows < 40)
     widths = (muscle_wedge(np.where(seen, 6, -6).astype(np.float32), 0.7) > 0).sum(axis=1)
     assert widths[-1] == 0 and np.diff(widths).min() >= -2 and abs(widths[80] - 4 * 25) <= 4
+
+
+def test_a_doubtful_band_does_not_cut_a_muscle_in_two():
+    rows, columns = np.indices((96, 48))
+    odds = np.where(columns < 30 - rows / 3, 6, -6).astype(np.float32)
+    banded = np.where((rows > 35) & (rows < 44), np.minimum(odds, -1), odds)
+    assert dice(muscle_wedge(banded, 0.7)[170:] > 0, muscle_wedge(odds, 0.7)[170:] > 0) > 0.98

@@ -72,6 +72,28 @@ def test_a_patch_with_some_skin_in_it_is_not_taken_for_a_whole_breast():
     assert pixel_sides(Image.from_array(pixels)) == pytest.approx([0.2, 0.2], abs=0.05)
 
 
+@pytest.mark.filterwarnings("ignore:.*cut off")
+def test_the_search_takes_a_crop_with_no_pixel_size_at_about_its_real_scale():
+    crop = read_image(FILMS[2]).pixels[480:760, 150:450]
+    guessed, known = (masses(crop, pixel_size=size).masses[0] for size in (None, 0.2))
+    assert (guessed.row, guessed.col) == pytest.approx((known.row, known.col), abs=15)
+    assert guessed.area_pixels == pytest.approx(known.area_pixels, rel=0.4)
+
+
+def test_a_mass_that_fills_the_usual_field_is_outlined_whole_from_a_point(planted):
+    pixels, truth, point = planted[-1]
+    # At this size the mass is 77 mm across.
+    assert dice(masses(pixels, at=point, pixel_size=0.35).labels == 1, truth) > 0.8
+
+
+def test_a_mass_that_the_chest_wall_cuts_is_found():
+    pixels = read_image(FILMS[1]).pixels
+    rows, columns = np.ogrid[: len(pixels), : pixels.shape[1]]
+    mass = np.hypot(rows - 760, columns - pixels.shape[1] + 25) < 40
+    found = masses(pixels + ndimage.gaussian_filter(mass * 9000.0, 3), pixel_size=0.2).masses[0]
+    assert mass[found.row, found.col]
+
+
 def test_an_outline_depends_little_on_the_pixels_size_and_is_drawn_on_them():
     pixels = read_image(FILMS[0]).pixels
     coarse = masses(pixels, at=POINT, pixel_size=0.2).labels.repeat(3, axis=0).repeat(3, axis=1)
@@ -175,7 +197,8 @@ def test_a_mask_confines_the_search_and_the_outlines():
         ({"box": (700, 10, 1200, 50)}, "outside the 800 x 600"),
         ({"box": (50, 50, 20, 80)}, "TOP up to BOTTOM"),
         ({"box": (1, 2, 3)}, "TOP,LEFT,BOTTOM,RIGHT"),
-        ({"box": (-4, 2, 30, 40)}, "from 0"),
+        ({"box": (-40, 2, 30, 40)}, "outside the 800 x 600"),
+        ({"at": (-4, 2)}, "from 0"),
         ({"at": []}, "at least one"),
         ({"at": 5}, "ROW,COL"),
         ({"at": [(1, 2), (3,)]}, "ROW,COL"),
@@ -197,6 +220,11 @@ def test_a_doubtful_mark_is_flagged():
         masses(np.zeros((99, 99)), at=(50, 50))
     with pytest.warns(FuzzysegWarning, match="runs over"):
         assert masses(TWO_DISCS[:525], box=(470, 190, 530, 250)).masses[0].box == (470, 190, 524, 250)
+    with pytest.warns(FuzzysegWarning, match="runs over"):
+        assert masses(TWO_DISCS[473:], box=(-3, 190, 57, 250)).masses[0].box == (0, 190, 57, 250)
+    for pixels, lesion in ((4095 - TWO_DISCS, Lesion(box=box_of(DISCS[0]))), (TWO_DISCS, Lesion(outline=ROWS < 9))):
+        with pytest.warns(FuzzysegWarning, match="no brighter than its surroundings"):
+            masses(pixels, lesions=[lesion])
     with pytest.warns(FuzzysegWarning, match="check the pixel size"):
         assert dice(masses(TWO_DISCS, at=(500, 220), pixel_size=70).labels == 1, DISCS[0]) > 0.9
 
@@ -240,10 +268,10 @@ def test_the_samples_keep_their_numbers():
     """These move when the weights or their inputs do. The mass is the one that the collection marks on this film."""
     boxed = masses(FILMS[2], box=(577, 234, 641, 309), pixel_size=0.2)
     pointed, found = masses(FILMS[2], at=(609, 271), pixel_size=0.2), masses(FILMS[2], pixel_size=0.2).masses[0]
-    assert (boxed.masses[0].area_pixels, pointed.masses[0].area_pixels) == pytest.approx((2808, 1894), rel=0.01)
-    assert (found.row, found.col) == pytest.approx((603, 288), abs=6) and found.score == pytest.approx(0.84, abs=0.1)
+    assert (boxed.masses[0].area_pixels, pointed.masses[0].area_pixels) == pytest.approx((2808, 1980), rel=0.01)
+    assert (found.row, found.col) == pytest.approx((603, 288), abs=6) and found.score == pytest.approx(0.48, abs=0.1)
     names = ("margin_sharpness", "spiculation", "learned_spiculated", "learned_circumscribed", "glcm_contrast")
-    assert [boxed.features[0][name] for name in names] == pytest.approx([5.65, 0.468, -0.147, -1.88, 1.91], abs=0.02)
+    assert [boxed.features[0][name] for name in names] == pytest.approx([5.61, 0.478, 0.103, -2.2, 1.89], abs=0.02)
 
 
 def test_the_weights_are_small():

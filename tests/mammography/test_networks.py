@@ -37,6 +37,18 @@ def test_the_shipped_weights_are_small_plain_arrays():
             assert {stored[name].dtype.kind for name in stored} == {"f", "i"}
 
 
+def test_weights_in_bytes_are_within_half_a_step_of_each_filters_own(tmp_path):
+    rng = np.random.default_rng(0)
+    weights = {name: rng.normal(size=shape).astype(np.float32) for name, shape in GLAND.shapes().items()}
+    weights["down0"][0] *= 1000
+    weights["down0"][1] = 0
+    (tmp_path / "coarse.npz").write_bytes(weights_bytes([weights], is_coarse=True))
+    (network,) = read_networks(GLAND, tmp_path / "coarse.npz")
+    for stored, given_filter in zip(network.weights["down0"], weights["down0"], strict=True):
+        assert_allclose(stored, given_filter, atol=np.abs(given_filter).max() / 253)
+    assert (tmp_path / "coarse.npz").stat().st_size < 0.65 * len(weights_bytes([weights]))
+
+
 def test_the_command_needs_neither_torch_nor_scipy(tmp_path):
     run("density", FILMS[0], "-o", tmp_path)  # compiling does import SciPy
     result = run("density", FILMS[0], "-o", tmp_path, env={"PYTHONPROFILEIMPORTTIME": "1"})

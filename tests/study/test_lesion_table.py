@@ -103,6 +103,29 @@ def test_a_point_given_by_hand_takes_the_place_of_the_listed_boxes(run, fuzzy):
     assert run(BOXES, "--resume")[["source", "pathology"]].values.tolist() == [["point", "malignant"]]
 
 
+def test_a_lesion_without_a_mark_is_not_replaced_by_candidates(run):
+    table = run(BOXES + "big.png,p2,0.3,lost,,,,,,benign,50\n")
+    assert list(table.index) == ["big", "small"]
+    assert "'lost' has no point, box or outline" in Path("out/masses_summary.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("manifest", "message"),
+    [
+        ("image,XMin,YMin,XMax,YMax\na.png,191,471,249,529", "'XMin' seems to place a mass"),
+        ("image,center x,center y\na.png,220,500", "'center x' seems to place a mass"),
+        ("image,top,left,bottom,right\na.png,0.59,0.32,0.66,0.42", "give pixels, not shares"),
+    ],
+)
+def test_marks_in_another_programs_form_are_refused(run, fuzzy, manifest, message):
+    Path("list.csv").write_text(manifest)
+    assert message in fuzzy("masses", "--manifest", "list.csv", "-o", "out").errors[0]
+
+
+def test_a_box_that_starts_before_the_image_is_cut_there(run):
+    assert run("image,lesion,top,left,bottom,right,x\na.png,wide,471,-3,529,249,1").loc["wide", "left"] == 0
+
+
 def test_the_table_goes_into_the_classifier_with_only_its_measurements(fuzzy):
     rng, lines = np.random.default_rng(0), ["image,subject,side,pixel_size,top,left,bottom,right,pathology,birads"]
     rows, columns = np.mgrid[-50:50, -50:50]
@@ -124,3 +147,12 @@ def test_the_table_goes_into_the_classifier_with_only_its_measurements(fuzzy):
     assert "name the class column with --target" in fuzzy(*command[:3]).errors[0]
     assert fuzzy("classify", "fit", *command[2:], "-o", "model.json").exit_code == 0
     assert len(fuzzy("classify", "predict", "model.json", command[2], "--json").records[0]["predictions"]) == 24
+
+    mixed = pd.read_csv(command[2])
+    mixed.loc[4:, ["area_mm2", "diameter_mm"]] = None
+    mixed.loc[:2, "source"] = "search"
+    mixed.to_csv("mixed.csv", index=False)
+    (record,) = fuzzy(*command[:2], "mixed.csv", *command[3:], "--json").records
+    assert "area_pixels" in record["features"]
+    assert "20 of 24 lesions have no size in mm" in record["warnings"][1]
+    assert "3 rows are candidates" in record["warnings"][2]

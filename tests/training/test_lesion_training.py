@@ -74,15 +74,16 @@ def test_each_network_is_trained_the_same_from_the_same_seed(data, monkeypatch):
     for module in (outlines, search):
         monkeypatch.setattr(module, "_DRAWN_MASSES", 3)
     mammograms = read_mammograms(data)[::5]
-    from_box = Network(designs.FROM_BOX, outlines.train_from_box(mammograms, 2, 0))
-    assert outlines.polish_from_box(mammograms, from_box.weights, 2, 0).keys() == from_box.weights.keys()
+    snug = Network(designs.SNUG, outlines.train_snug(mammograms, 2, 0))
+    assert outlines.train_snug(mammograms, 2, 0, snug.weights).keys() == snug.weights.keys()
     start = search.train_search(mammograms, 2, 0)
     assert all(np.isfinite(array).all() for array in search.train_search(mammograms, 2, 0, start).values())
     for design, train in {
         designs.SEARCH: search.train_search,
         designs.MARGIN: margins.train_margin,
-        designs.FROM_POINT: lambda own, steps, seed: outlines.train_from_point(own, from_box, steps, seed),
-        designs.TO_SCALE: lambda own, steps, seed: outlines.train_to_scale(own, from_box, steps, seed),
+        designs.FROM_BOX: lambda own, steps, seed: outlines.train_from_box(own, snug, steps, seed),
+        designs.FROM_POINT: lambda own, steps, seed: outlines.train_from_point(own, snug, steps, seed),
+        designs.TO_SCALE: lambda own, steps, seed: outlines.train_to_scale(own, snug, steps, seed),
     }.items():
         first, second = (train(mammograms, 2, 0) for _ in range(2))
         assert {name: array.shape for name, array in first.items()} == design.shapes()

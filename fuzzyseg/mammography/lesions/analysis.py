@@ -16,9 +16,10 @@ from fuzzyseg.mammography.lesions.findings import Findings, painted
 from fuzzyseg.mammography.lesions.marks import doubts_about_marks, fitted, outline_marked
 from fuzzyseg.mammography.lesions.mass import Mass, measured
 from fuzzyseg.mammography.lesions.outlining import Outline
-from fuzzyseg.mammography.lesions.scale import is_possible, pixel_sides
+from fuzzyseg.mammography.lesions.scale import pixel_sides
 from fuzzyseg.mammography.lesions.searching import outline_best
 from fuzzyseg.mammography.lesions.truths import scored
+from fuzzyseg.mammography.pixel_size import doubts_about_size
 from fuzzyseg.settings.errors import FuzzysegError, SettingError, warn_of
 from fuzzyseg.settings.lesions import MAX_LESIONS, Lesion
 from fuzzyseg.settings.mammography import MassSettings
@@ -61,7 +62,7 @@ def masses(
         A box around each mass, with its last row and column inside. Boxes are numbered after the points.
     lesions : list of Lesion, optional
         As rows of a manifest: each has a name, a point, a box or a reader's outline, and perhaps a truth.
-        They are numbered after the boxes. An empty list says that there is no mass, so nothing is searched.
+        They are numbered after the boxes. The image is searched only if none has a mark and one has a truth.
     distance, init, fuzziness, shrinkage, seed
         Those of the clustering that draws each outline, as for `segment`.
     mask : path, or array of shape (rows, columns), optional
@@ -124,15 +125,14 @@ def find_masses(
     allowed = None if mask is None else as_region(mask, image.shape)
     if image.valid is not None:
         allowed = image.valid if allowed is None else allowed & image.valid
-    if image.spacing and not is_possible(image):
-        doubts.append("no mammogram has this size in mm; check the pixel size")
     marks = [lesion for lesion in (*settings.lesions(), *(lesions or ())) if lesion.source]
     if len(marks) > MAX_LESIONS:
         raise FuzzysegError(f"an image can have at most {MAX_LESIONS} masses; got {len(marks)}")
 
     scores: list[float | None]
-    if marks or (lesions is not None and not lesions):
-        doubts += doubts_about_marks([*settings.lesions(), *(lesions or ())], image.shape)
+    doubts += doubts_about_marks([*settings.lesions(), *(lesions or ())], image.shape)
+    if marks or (lesions is not None and all(lesion.truth is None for lesion in lesions)):
+        doubts += doubts_about_size(image)
         marks = [fitted(lesion, image.shape, allowed) for lesion in marks]
         with stage(timings, "outline"):
             sides = pixel_sides(image) if any(lesion.at for lesion in marks) else np.ones(2)
@@ -141,8 +141,8 @@ def find_masses(
     else:
         with stage(timings, "anatomy"):
             anatomy = analyse(image, settings, mask)
-            positive, sides = anatomy.image, pixel_sides(anatomy.image, anatomy.outlines)
-        doubts += anatomy.doubts
+            positive, sides = anatomy.image, pixel_sides(anatomy.image, anatomy.location)
+        doubts += anatomy.doubts + doubts_about_size(image, is_whole=anatomy.location.extent == "whole")
         with stage(timings, "search"):
             candidates = find_candidates(anatomy, sides)
         with stage(timings, "outline"):
@@ -176,6 +176,11 @@ def _doubts(found: list[Mass], outlines: list[Outline]) -> list[str]:
             doubts.append(f"the clustering of mass {mass.rank} has not converged")
         if mass.source == "point" and not (mass.contrast > 0 and outline.region.holds(mass.row, mass.col)):
             doubts.append(f"nothing at this point is brighter than its surroundings; check ROW,COL of mass {mass.rank}")
+        if mass.source in ("box", "outline") and mass.contrast <= 0:
+            doubts.append(
+                f"mass {mass.rank} is no brighter than its surroundings; "
+                f"check its {mass.source}, and that dense tissue is bright in the image"
+            )
     for (first, own), (second, other) in combinations(enumerate(outlines, 1), 2):
         if own.region.shared_with(other.region):
             doubts.append(

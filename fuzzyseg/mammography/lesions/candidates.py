@@ -20,6 +20,7 @@ _GLANCE = 4  # rows of pixels that are read for each row of cells, at the least
 _CELLS_MM = SEARCH_CELL_MM * np.array([0.85, 1.0, 2.0])
 _COARSE_HANDICAP = 1.5  # log-odds; large masses are rare, and at that scale a patch of gland looks like one
 _LARGE_RADIUS_MM = 24.0  # past this, the handicap grows by 1 for every 2 mm: the whole gland is no mass
+_MUSCLE_HANDICAP = np.float32(1.5)  # log-odds; what looks like a mass there is mostly a lymph node
 _BRIGHTEST = 1.5  # of the tissue's white; a film's border can be far brighter
 
 
@@ -43,7 +44,7 @@ def find_candidates(anatomy: Anatomy, sides: NDArray[np.float64]) -> list[Candid
     if not breast.any():
         return []
     odds, radii = _maps(_from_air_to_white(view.plane(anatomy.image, grids[0], _GLANCE), breast), grids)
-    odds = np.where(breast, odds, -np.inf)
+    odds = np.where(breast, odds - _MUSCLE_HANDICAP * (resampled(anatomy.outlines.muscle, shape) > 0), -np.inf)
     return [
         Candidate(
             *view.pixel(row + down, column + across, odds.shape),
@@ -56,14 +57,8 @@ def find_candidates(anatomy: Anatomy, sides: NDArray[np.float64]) -> list[Candid
 
 def _maps(level: Plane, grids: list[tuple[int, int]]) -> tuple[Plane, Plane]:
     """The log-odds of a mass and its radius in mm, on the fine look's maps."""
-    # Masses that touch the chest wall need a margin beyond it. A film's border there can then pass for one too,
-    # so only the fine look has the margin.
-    padded = np.pad(level, ((0, 0), (_BLOCK, 0)), mode="edge")
-    pictures = [
-        search_channels(look) for look in (padded, resampled(level[::-1], grids[1]), resampled(level, grids[2]))
-    ]
-    (fine, _), (usual, _), (coarse, _) = run_all(len(pictures) * read_networks(SEARCH), pictures)
-    fine_odds, fine_size = fine[:, :, _BLOCK // SEARCH_STRIDE :]
+    pictures = [search_channels(look) for look in (level, resampled(level[::-1], grids[1]), resampled(level, grids[2]))]
+    ((fine_odds, fine_size), _), (usual, _), (coarse, _) = run_all(len(pictures) * read_networks(SEARCH), pictures)
     usual_odds, coarse_odds, coarse_size = (resampled(each, fine_odds.shape) for each in (usual[0, ::-1], *coarse))
     odds, radii = (fine_odds + usual_odds) / 2, np.exp(fine_size) * SEARCH_STRIDE * _CELLS_MM[0]
     coarse_radii = np.exp(coarse_size) * SEARCH_STRIDE * _CELLS_MM[2]

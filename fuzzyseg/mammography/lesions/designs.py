@@ -1,16 +1,20 @@
-"""The five learned parts for masses: the shape of each, what it looks at, and what its outputs mean."""
+"""The six learned parts for masses: the shape of each, what it looks at, and what its outputs mean."""
+
+from dataclasses import replace
 
 from fuzzyseg.mammography.network import Design
 
 # Maps: the log-odds that a mass has its middle here, and the logarithm of its radius in cells of the maps.
 SEARCH = Design(
-    "mass_search", channels=4, fold=2, widths=(16, 32, 48, 64), map_level=2, maps=2, numbers=0, is_local=True
+    "mass_search", channels=4, fold=2, widths=(16, 32, 64, 96), map_level=2, maps=2, numbers=0, is_local=True
 )
 SEARCH_CELL_MM = 0.5
 SEARCH_STRIDE = 8  # cells of the picture along one cell of the maps
 
 # Map: the log-odds of lying in the mass that fills the box. The window is stretched, so the box is always square.
 FROM_BOX = Design("mass_from_box", channels=4, fold=2, widths=(16, 24, 32, 48), map_level=0, maps=1, numbers=1)
+# The same map. This network has only seen tight boxes, so it takes the mass to touch all four sides.
+SNUG = replace(FROM_BOX, name="mass_snug")
 BOX_GRID = 80
 BOX_FIELD = 1.6  # the window's sides over the box's
 

@@ -16,12 +16,15 @@ from fuzzyseg.mammography.planes import Plane
 from fuzzyseg.mammography.weights_file import read_networks
 from fuzzyseg.settings.lesions import Box
 
-_LOOKS = 2  # that are averaged. For a point, the second is scaled to the mass that the first saw
+_TIGHT = 0.06  # of a box's sides: how far a mass may be from one of them, or go beyond it
+_LOOKS = 2  # that are averaged for a point. The second is scaled to the mass that the first saw
 _TURNS = (0, 2, 1, 3)  # quarter turns of each look in order, so that their errors differ
 _CROWDED = 0.55  # of a look's side. A larger mass may go on beyond it, so that look only sets the next one's size
 _ROOM = 2.6  # the next look's side over the mass's
 _PULL = 0.5  # how far the next look moves from the point to the mass's centroid
 _MOST_ODDS = 6.0  # so that no one map outvotes the others
+_UNSURE, _SURER = 0.89, 0.02  # a sureness below which a wider field is tried, and by how much that must beat it
+_FILLED = 0.7  # of the usual field. Less of it is no reason to prefer the wider one, which runs on into the gland
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,11 @@ class MassMap:
     def on(self, window: Window) -> Plane:
         """The odds on as many cells over another window."""
         return self.window.enlarged(self.odds, (window.rows, window.columns), (len(self.odds), len(self.odds)))
+
+    def sureness(self) -> float:
+        """The Dice that the map expects of its own outline."""
+        chances, inside = (1 + np.tanh(self.odds / 2)) / 2, self.odds > 0
+        return float(2 * chances[inside].sum() / (chances.sum() + inside.sum()))
 
     def extent(self) -> tuple[NDArray, NDArray, NDArray]:
         """The centroid of the mass in the window's middle, and its box's middle and sides, in pixels."""
@@ -51,21 +59,34 @@ class MassMap:
 
 
 def map_in_box(image: Image, box: Box) -> MassMap:
-    """The map of the mass that about fills a box."""
+    """The map of the mass that about fills a box. If a first look finds the box tight, a second relies on that."""
     first, last = np.array(box[:2]), np.array(box[2:]) + 1
-    return _in_box(image, (first + last) / 2, last - first, _TURNS[:_LOOKS])
+    middle, sides = (first + last) / 2, last - first
+    look = _look_in_box(designs.FROM_BOX, image, middle, sides, _TURNS[0])
+    _, own_middle, own_sides = look.extent()
+    farthest_side = (np.abs(own_middle - middle) + np.abs(own_sides - sides) / 2) / sides
+    design = designs.SNUG if farthest_side.max() < _TIGHT else designs.FROM_BOX
+    return MassMap(look.window, (look.odds + _look_in_box(design, image, middle, sides, _TURNS[1]).odds) / 2)
 
 
 def map_at_point(image: Image, point: tuple[int, int], pixel_sides: NDArray) -> MassMap:
-    """The map of the mass at a pixel. ``pixel_sides`` are in mm.
-
-    Looks that zoom can follow a mass of any size, but also run on into the gland. Looks to scale hold them back.
-    """
+    """The map of the mass at a pixel. ``pixel_sides`` are in mm."""
     field, given = designs.POINT_FIELD_MM / pixel_sides, np.array(point) + 0.5
+    usual = _map_in_field(image, given, field)
+    if usual.sureness() >= _UNSURE:
+        return usual
+    # A mass that fills the field shows no edge there, and some speck inside it is taken for the mass.
+    wider = _map_in_field(image, given, 2 * field)
+    fills_field = np.sqrt((wider.extent()[2] / field).prod()) > _FILLED
+    return wider if fills_field and wider.sureness() > usual.sureness() + _SURER else usual
+
+
+def _map_in_field(image: Image, given: NDArray, field: NDArray) -> MassMap:
+    """Looks that zoom can follow a mass of any size, but also run on into the gland. Looks to scale hold them back."""
     to_scale = _map_to_scale(image, given, field)
     looks = [_held_back(look, to_scale) for look in _zooming_looks(image, given, field)]
     _, box_middle, box_sides = _mean(looks).extent()
-    return _mean([*looks, _in_box(image, box_middle, box_sides, _TURNS[-1:])])
+    return _mean([*looks, _look_in_box(designs.FROM_BOX, image, box_middle, box_sides, _TURNS[-1])])
 
 
 def _map_to_scale(image: Image, given: NDArray, field: NDArray) -> MassMap:
@@ -122,10 +143,9 @@ def _mean(maps: list[MassMap]) -> MassMap:
     return MassMap(window, np.clip([each.on(window) for each in maps], -_MOST_ODDS, _MOST_ODDS).mean(axis=0))
 
 
-def _in_box(image: Image, middle: NDArray, sides: NDArray, turns: tuple[int, ...]) -> MassMap:
+def _look_in_box(design: Design, image: Image, middle: NDArray, sides: NDArray, turns: int) -> MassMap:
     window = _window(image, middle, designs.BOX_FIELD * sides)
-    picture = box_channels(window.plane(image, designs.BOX_GRID))
-    return MassMap(window, np.mean([_odds(designs.FROM_BOX, picture, each) for each in turns], axis=0))
+    return MassMap(window, _odds(design, box_channels(window.plane(image, designs.BOX_GRID)), turns))
 
 
 def _window(image: Image, middle: NDArray, sides: NDArray) -> Window:

@@ -1,7 +1,8 @@
-"""Training the networks that outline a mass: one from a box, and two from a point."""
+"""Training the networks that outline a mass: two from a box, and two from a point."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -24,6 +25,7 @@ from fuzzyseg.training.lesions.patch_looks import altered, cropped, with_other_t
 _BATCH = 16
 _DRAWN_MASSES = 800
 _DIGITAL_WEIGHT = 3.0
+_READERS_WEIGHT = 3  # of a reader's outline against a model-labelled one, for the network that starts from a box
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,52 +60,62 @@ class _Lesson:
     unaltered_share: float = 0.0  # of the real masses
 
 
-def train_from_box(mammograms: list[Mammogram], steps: int, seed: int) -> Arrays:
-    """Weights for `FROM_BOX`, from the masses that have an outline."""
-    return _train(_Lesson(designs.FROM_BOX, designs.BOX_GRID, _box_frame, box_channels), mammograms, steps, seed)
+def train_snug(mammograms: list[Mammogram], steps: int, seed: int, start: Arrays | None = None) -> Arrays:
+    """Weights for `SNUG`, from the masses that have an outline: new ones, or a gentle change of those in ``start``.
 
-
-def polish_from_box(mammograms: list[Mammogram], start: Arrays, steps: int, seed: int) -> Arrays:
-    """Go on gently, with most real masses unaltered: readers' outlines follow fine detail that alterations hide."""
-    lesson = _Lesson(designs.FROM_BOX, designs.BOX_GRID, _box_frame, box_channels, unaltered_share=0.7)
+    Most are shown unaltered, since readers' outlines follow fine detail that alterations hide.
+    """
+    framing = partial(_box_frame, slip_chances=(1, 0, 0))
+    lesson = _Lesson(designs.SNUG, designs.BOX_GRID, framing, box_channels, drawn_share=0.2, unaltered_share=0.8)
     return _train(lesson, mammograms, steps, seed, start)
 
 
-def train_from_point(mammograms: list[Mammogram], from_box: Network, steps: int, seed: int) -> Arrays:
-    """Weights for `FROM_POINT`. A mass that has only a box gets the outline that ``from_box`` draws in it."""
-    lesson = _Lesson(designs.FROM_POINT, designs.POINT_GRID, _point_frame, point_channels)
-    return _train(lesson, _filled_in(mammograms, from_box), steps, seed)
+def train_from_box(mammograms: list[Mammogram], snug: Network, steps: int, seed: int) -> Arrays:
+    """Weights for `FROM_BOX`. A mass that has only a box gets the outline that ``snug`` draws in it."""
+    framing = partial(_box_frame, slip_chances=(0.4, 0.55, 0.05))
+    lesson = _Lesson(designs.FROM_BOX, designs.BOX_GRID, framing, box_channels, drawn_share=0.25, unaltered_share=0.6)
+    return _train(lesson, _filled_in(mammograms, snug, _READERS_WEIGHT), steps, seed)
 
 
-def train_to_scale(mammograms: list[Mammogram], from_box: Network, steps: int, seed: int) -> Arrays:
+def train_from_point(mammograms: list[Mammogram], snug: Network, steps: int, seed: int) -> Arrays:
+    """Weights for `FROM_POINT`, in the same way."""
+    lesson = _Lesson(designs.FROM_POINT, designs.POINT_GRID, _point_frame, point_channels, unaltered_share=0.4)
+    return _train(lesson, _filled_in(mammograms, snug), steps, seed)
+
+
+def train_to_scale(mammograms: list[Mammogram], snug: Network, steps: int, seed: int) -> Arrays:
     """Weights for `TO_SCALE`, in the same way. It sees no drawn mass, as those would teach it the wrong sizes."""
     lesson = _Lesson(
         designs.TO_SCALE, designs.POINT_GRID, _frame_to_scale, point_channels, drawn_share=0, unaltered_share=0.75
     )
-    return _train(lesson, _filled_in(mammograms, from_box), steps, seed)
+    return _train(lesson, _filled_in(mammograms, snug), steps, seed)
 
 
-def _filled_in(mammograms: list[Mammogram], from_box: Network) -> list[Mammogram]:
-    return [replace(each, masses=[_with_outline(each, mass, from_box) for mass in each.masses]) for each in mammograms]
+def _filled_in(mammograms: list[Mammogram], snug: Network, repeats: int = 1) -> list[Mammogram]:
+    """With an outline for every mass. One that a reader outlined is listed ``repeats`` times."""
+    filled = []
+    for each in mammograms:
+        by_readers = [mass for mass in each.masses if mass.mask is not None]
+        by_model = [_with_outline(each, mass, snug) for mass in each.masses if mass.mask is None]
+        filled.append(replace(each, masses=repeats * by_readers + by_model))
+    return filled
 
 
-def _with_outline(mammogram: Mammogram, mass: Marked, from_box: Network) -> Marked:
-    if mass.mask is not None:
-        return mass
+def _with_outline(mammogram: Mammogram, mass: Marked, snug: Network) -> Marked:
     window = Window.around(mass.middle, designs.BOX_FIELD * mass.sides)
-    maps, _ = from_box(box_channels(window.plane(mammogram.picture, designs.BOX_GRID)))
+    maps, _ = snug(box_channels(window.plane(mammogram.picture, designs.BOX_GRID)))
     odds = resampled(maps[0], (len(window.rows), len(window.columns)))
     top, left, bottom, right = (mass.box - 2 * [window.rows.start, window.columns.start]).astype(int)
     mask = odds[top:bottom, left:right] > 0
     return replace(mass, mask=mask) if mask.any() else mass
 
 
-def _box_frame(rng: Generator, mass: _Outlined, pixel_size: float) -> Frame:
-    """Around the box of the turned mass: tight, or as a hand would draw it."""
+def _box_frame(rng: Generator, mass: _Outlined, pixel_size: float, slip_chances: tuple[float, ...]) -> Frame:
+    """Around the box of the turned mass, which by those chances is tight, a little off, or too wide."""
     turn = turning(rng, stretch=0)
     turned = mass.points @ turn
     low, high = turned.min(axis=0), turned.max(axis=0)
-    least, most = [(0, 0), (-0.11, 0.11), (-0.05, 0.25)][rng.choice(3, p=[0.4, 0.55, 0.05])]
+    least, most = [(0, 0), (-0.11, 0.11), (-0.05, 0.25)][rng.choice(3, p=slip_chances)]
     low, high = np.array([low, high]) + np.array([[-1], [1]]) * rng.uniform(least, most, (2, 2)) * (high - low)
     return Frame(turn @ (low + high) / 2, turn * (high - low) * designs.BOX_FIELD / 2)
 
@@ -125,7 +137,7 @@ def _frame_to_scale(rng: Generator, mass: _Outlined, pixel_size: float) -> Frame
 
 def _train(lesson: _Lesson, mammograms: list[Mammogram], steps: int, seed: int, start: Arrays | None = None) -> Arrays:
     torch.manual_seed(seed)
-    rng, trainee = np.random.default_rng(seed), Trainee(lesson.design, start)
+    rng, trainee = np.random.default_rng(seed), Trainee(lesson.design, start, rough=True)
     pairs = [(each, mass) for each in mammograms for mass in each.masses]
     real = [_Outlined.of(each, mass.mask, mass.box[:2]) for each, mass in pairs if mass.mask is not None]
     weights = np.array([1 if each.is_film else _DIGITAL_WEIGHT for each, mass in pairs if mass.mask is not None])

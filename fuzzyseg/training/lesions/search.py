@@ -24,6 +24,8 @@ from fuzzyseg.training.lesions.patch_looks import altered, with_other_tissue
 _DRAWN_MASSES = 400
 _CLEAR = 1.15  # radii from a mass's middle; further out, a mark is false
 _WIDE_ALTERED = 0.65  # the share of the wide crops that get another look
+_REAL_AT_WALL, _DRAWN_AT_WALL = 0.08, 0.25  # the shares of the masses that a wide crop's left edge cuts or touches
+_SURELY_TISSUE = 0.15  # of the range from air to white
 _NOWHERE = 99.0
 
 
@@ -50,7 +52,8 @@ def train_search(mammograms: list[Mammogram], steps: int, seed: int, start: Arra
     Wide crops undo that, and show it the places that compete with a mass in a whole breast.
     """
     torch.manual_seed(seed)
-    rng, trainee, lesson = np.random.default_rng(seed), Trainee(SEARCH, start), _WIDE if start else _CLOSE
+    rng, trainee = np.random.default_rng(seed), Trainee(SEARCH, start, rough=True)
+    lesson = _WIDE if start else _CLOSE
     if not start:
         trainee.begin_near([-4.0, 0.7])
     shadows = [drawn.draw_mass(rng).shadow for _ in range(_DRAWN_MASSES)]
@@ -102,6 +105,8 @@ def _example(
         if lesson.is_wide:
             # From anywhere in the breast, move only as far as it takes to hold the mass.
             offset = np.linalg.solve(frame.axes, frame.middle - target.middle).clip(-0.7, 0.7)
+            if rng.random() < _REAL_AT_WALL:
+                offset[1] = _to_wall(rng, target.sides.mean() * mammogram.pixel_size / side_mm)
         else:
             offset = rng.uniform(-0.5, 0.5, 2)
         frame = Frame(target.middle + frame.axes @ offset, frame.axes)
@@ -118,7 +123,11 @@ def _example(
     if target is None and rng.random() < lesson.with_drawn:
         diameter_mm = float(np.exp(rng.uniform(np.log(9), np.log(48))))
         radius, turn = diameter_mm / side_mm * map_size / 2, turning(rng, 0) * drawn.RADIUS * side_mm / diameter_mm
-        drawing = Frame(drawn.SIZE / 2 + turn @ rng.uniform(-0.15, 0.15, 2), turn)
+        offset = rng.uniform(-0.15, 0.15, 2)
+        has_tissue_at_wall = level[int((1 - offset[0]) * size / 2), 3] > _SURELY_TISSUE
+        if lesson.is_wide and rng.random() < _DRAWN_AT_WALL and has_tissue_at_wall:
+            offset[1] = _to_wall(rng, diameter_mm / side_mm)
+        drawing = Frame(drawn.SIZE / 2 + turn @ offset, turn)
         shadow = drawing.cut(shadows[rng.integers(len(shadows))], size, "zeros")
         level = drawn.with_mass(rng, level, shadow, diameter_mm)
         places = np.hypot(*drawing.places(map_size) - drawn.SIZE / 2) / drawn.RADIUS
@@ -128,6 +137,11 @@ def _example(
     if not lesson.is_wide or rng.random() < _WIDE_ALTERED:
         level = altered(rng, level, side_mm / size, mammogram.is_film)
     return search_channels(level), places.astype(np.float32), is_clear, np.float32(radius)
+
+
+def _to_wall(rng: Generator, radius: float) -> float:
+    """The offset that puts a mass at a crop's left edge. Both are shares of half the crop's side."""
+    return 1 - rng.uniform(0.2, 1.2) * radius
 
 
 def _too_dark_for_a_tumour(level: Plane) -> NDArray[np.bool_]:
