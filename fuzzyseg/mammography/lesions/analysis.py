@@ -13,6 +13,7 @@ from fuzzyseg.io.sources import ImageSource, MaskSource, as_image, as_mask
 from fuzzyseg.mammography.anatomy import analyse
 from fuzzyseg.mammography.lesions.candidates import find_candidates
 from fuzzyseg.mammography.lesions.findings import Findings, painted
+from fuzzyseg.mammography.lesions.margin import Surroundings
 from fuzzyseg.mammography.lesions.marks import doubts_about_marks, fitted, outline_marked
 from fuzzyseg.mammography.lesions.mass import Mass, measured
 from fuzzyseg.mammography.lesions.outlining import Outline
@@ -159,7 +160,7 @@ def find_masses(
         labels=painted(image.shape, regions),
         image=image,
         settings=settings,
-        warnings=doubts + _doubts(found, outlines),
+        warnings=doubts + _doubts(found, outlines, positive),
         timings=timings,
         masses=found,
         missed=missed,
@@ -169,14 +170,15 @@ def find_masses(
     )
 
 
-def _doubts(found: list[Mass], outlines: list[Outline]) -> list[str]:
+def _doubts(found: list[Mass], outlines: list[Outline], image: Image) -> list[str]:
     doubts = []
     for mass, outline in zip(found, outlines, strict=True):
         if not outline.converged:
             doubts.append(f"the clustering of mass {mass.rank} has not converged")
         if mass.source == "point" and not (mass.contrast > 0 and outline.region.holds(mass.row, mass.col)):
             doubts.append(f"nothing at this point is brighter than its surroundings; check ROW,COL of mass {mass.rank}")
-        if mass.source in ("box", "outline") and mass.contrast <= 0:
+        is_suspect = mass.source in ("box", "outline") and mass.contrast <= 0
+        if is_suspect and Surroundings.of(image, outline.region, image.spacing or (1.0, 1.0)).is_dark():
             doubts.append(
                 f"mass {mass.rank} is no brighter than its surroundings; "
                 f"check its {mass.source}, and that dense tissue is bright in the image"

@@ -56,6 +56,11 @@ class Surroundings:
         core, around = self.between((min(_CORE, self.depth.max() / 2), np.inf)), self.between(_AROUND)
         return float(self.plane[core].mean() - self.plane[around].mean()) if core.any() and around.any() else 0.0
 
+    def is_dark(self) -> bool:
+        """Whether the mass is as dark as the darkest quarter around it. A real one can lie beside brighter gland."""
+        around = self.plane[self.between(_AROUND)]
+        return bool(around.size and around.mean() + self.contrast() <= np.percentile(around, 25))
+
 
 def margin_features(place: Surroundings) -> dict[str, float]:
     """Contrast against the clutter, sharpness and spiculation; none where there is nothing to see."""
