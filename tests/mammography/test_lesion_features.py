@@ -91,12 +91,11 @@ def test_lengths_are_empty_without_a_pixel_size():
     assert {name for name in FEATURES if row[name] is None} == {name for name in FEATURES if name.endswith("_mm")}
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:.*no brighter than its surroundings")
 @pytest.mark.parametrize(
     "mask", [RADII == 0, ROWS == -150, RADII >= 0, (RADII > 200)], ids=["pixel", "line", "everything", "corners"]
 )
 @pytest.mark.parametrize("pixels", [picture(DISC), 0 * GRAIN], ids=["disc", "flat"])
-@pytest.mark.filterwarnings("ignore:.*no brighter than its surroundings")
 def test_any_mask_gives_finite_numbers_or_none(pixels, mask):
     row = measure_as_it_is(pixels, mask, pixel_size=0.1)
     assert all(row[name] is None or np.isfinite(row[name]) for name in (*FEATURES, "contrast", "roundness"))

@@ -222,7 +222,7 @@ def test_a_doubtful_mark_is_flagged():
         assert masses(TWO_DISCS[:525], box=(470, 190, 530, 250)).masses[0].box == (470, 190, 524, 250)
     with pytest.warns(FuzzysegWarning, match="runs over"):
         assert masses(TWO_DISCS[473:], box=(-3, 190, 57, 250)).masses[0].box == (0, 190, 57, 250)
-    for pixels, lesion in ((4095 - TWO_DISCS, Lesion(box=box_of(DISCS[0]))), (TWO_DISCS, Lesion(outline=ROWS < 9))):
+    for pixels, lesion in ((4095 - TWO_DISCS, Lesion(box=box_of(DISCS[0]))), (TWO_DISCS, Lesion(outline=~DISCS[0]))):
         with pytest.warns(FuzzysegWarning, match="no brighter than its surroundings"):
             masses(pixels, lesions=[lesion])
     with pytest.warns(FuzzysegWarning, match="check the pixel size"):

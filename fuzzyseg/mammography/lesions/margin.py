@@ -58,8 +58,8 @@ class Surroundings:
 
     def is_dark(self) -> bool:
         """Whether the mass is as dark as the darkest quarter around it. A real one can lie beside brighter gland."""
-        around = self.plane[self.between(_AROUND)]
-        return bool(around.size and around.mean() + self.contrast() <= np.percentile(around, 25))
+        around = self.plane[self.between(_AROUND)]  # an inverted mask leaves nothing here
+        return bool(not around.size or around.mean() + self.contrast() <= np.percentile(around, 25))
 
 
 def margin_features(place: Surroundings) -> dict[str, float]:
