@@ -30,6 +30,11 @@ class Anatomy:
     doubts: list[str]
     given: GivenMask | None = None
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether all of a breast was seen. A user's mask may as well be that of a patch."""
+        return not self.given and self.location.extent == "whole"
+
     def labels(self) -> NDArray[np.uint8]:
         """Tissue labels on the image's grid. Dense tissue is among them only if the user's mask has it."""
         view = self.outlines.view

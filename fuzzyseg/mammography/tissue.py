@@ -163,7 +163,7 @@ def density_of(
         labels=labels,
         image=image,
         settings=settings,
-        warnings=[*image.warnings, *anatomy.doubts, *doubts_about_size(image, is_whole=not anatomy.doubts)],
+        warnings=[*image.warnings, *anatomy.doubts, *doubts_about_size(image, anatomy.is_whole)],
         timings=timings,
         percent_density=None if anatomy.doubts else percent,
         doubtful_percent_density=percent if anatomy.doubts else None,

@@ -80,6 +80,12 @@ def test_the_search_takes_a_crop_with_no_pixel_size_at_about_its_real_scale():
     assert guessed.area_pixels == pytest.approx(known.area_pixels, rel=0.4)
 
 
+def test_a_mask_does_not_make_a_small_patch_a_whole_breast_of_an_impossible_size():
+    patch = np.s_[400:600, 120:320]
+    result = masses(TWO_DISCS[patch], mask=np.ones((200, 200)), pixel_size=0.2)
+    assert not result.warnings and dice(result.labels == 1, DISCS[0][patch]) > 0.8
+
+
 def test_a_mass_that_fills_the_usual_field_is_outlined_whole_from_a_point(planted):
     pixels, truth, point = planted[-1]
     # At this size the mass is 77 mm across.

@@ -142,8 +142,10 @@ def find_masses(
     else:
         with stage(timings, "anatomy"):
             anatomy = analyse(image, settings, mask)
-            positive, sides = anatomy.image, pixel_sides(anatomy.image, anatomy.location)
-        doubts += anatomy.doubts + doubts_about_size(image, is_whole=anatomy.location.extent == "whole")
+            positive = anatomy.image
+            # A mask's location says nothing of how much of a breast the image shows.
+            sides = pixel_sides(positive, None if anatomy.given else anatomy.location)
+        doubts += anatomy.doubts + doubts_about_size(image, anatomy.is_whole)
         with stage(timings, "search"):
             candidates = find_candidates(anatomy, sides)
         with stage(timings, "outline"):
