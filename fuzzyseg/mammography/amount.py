@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyseg.image.resampling import resampled
-from fuzzyseg.mammography.network import Arrays, Network, run_all
+from fuzzyseg.mammography.network import Arrays, Network, chance, run_all
 from fuzzyseg.mammography.tissue_grid import Tissue
 from fuzzyseg.mammography.traits import traits
 
@@ -46,6 +46,5 @@ def _regression_score(values: NDArray, weights: Arrays) -> float:
 
 def _map_score(odds: NDArray, inside: NDArray) -> float:
     """A network gives the log-odds that each region is dense. They are too coarse to draw a boundary by."""
-    chances = (1 + np.tanh(odds / 2)) / 2
-    share = (chances * inside).sum() / inside.sum()
+    share = (chance(odds) * inside).sum() / inside.sum()
     return math.asin(math.sqrt(LEAST_SHARE + (1 - 2 * LEAST_SHARE) * share))

@@ -131,6 +131,11 @@ class Network:
         return out
 
 
+def chance(odds: NDArray) -> NDArray:
+    """From a network's log-odds to a number from 0 to 1. This form cannot overflow."""
+    return (1 + np.tanh(odds / 2)) / 2
+
+
 def run_all(networks: Sequence[Network], pictures: Sequence[NDArray]) -> list[tuple[NDArray, NDArray]]:
     """Each network's maps and numbers for its own picture, spread over the cores."""
 

@@ -9,7 +9,7 @@ from fuzzyseg.image.resampling import resampled
 from fuzzyseg.mammography.anatomy import Anatomy
 from fuzzyseg.mammography.lesions.designs import SEARCH, SEARCH_CELL_MM, SEARCH_STRIDE
 from fuzzyseg.mammography.lesions.pictures import search_channels
-from fuzzyseg.mammography.network import run_all
+from fuzzyseg.mammography.network import chance, run_all
 from fuzzyseg.mammography.planes import Mask, Plane
 from fuzzyseg.mammography.weights_file import read_networks
 
@@ -49,7 +49,7 @@ def find_candidates(anatomy: Anatomy, sides: NDArray[np.float64]) -> list[Candid
         Candidate(
             *view.pixel(row + down, column + across, odds.shape),
             radius_mm=float(radii[row, column]),
-            score=float((1 + np.tanh(odds[row, column] / 2)) / 2),
+            score=float(chance(odds[row, column])),
         )
         for row, column, down, across in _peaks(odds)
     ]

@@ -10,7 +10,7 @@ from fuzzyseg.image.resampling import resampled
 from fuzzyseg.mammography.lesions import designs
 from fuzzyseg.mammography.lesions.pictures import box_channels, point_channels
 from fuzzyseg.mammography.lesions.windows import Window
-from fuzzyseg.mammography.network import Design
+from fuzzyseg.mammography.network import Design, chance
 from fuzzyseg.mammography.parts import numbered_parts
 from fuzzyseg.mammography.planes import Plane
 from fuzzyseg.mammography.weights_file import read_networks
@@ -40,7 +40,7 @@ class MassMap:
 
     def sureness(self) -> float:
         """The Dice that the map expects of its own outline."""
-        chances, inside = (1 + np.tanh(self.odds / 2)) / 2, self.odds > 0
+        chances, inside = chance(self.odds), self.odds > 0
         return float(2 * chances[inside].sum() / (chances.sum() + inside.sum()))
 
     def extent(self) -> tuple[NDArray, NDArray, NDArray]:

@@ -16,6 +16,7 @@ from fuzzyseg.image.image import Image
 from fuzzyseg.image.resampling import paint, resampled, whole
 from fuzzyseg.mammography.lesions.maps import MassMap
 from fuzzyseg.mammography.lesions.regions import Region
+from fuzzyseg.mammography.network import chance
 from fuzzyseg.mammography.parts import filled, largest_part
 from fuzzyseg.mammography.planes import Plane
 from fuzzyseg.settings.clustering import FitSettings
@@ -71,19 +72,15 @@ def _edge_brightness(plane: Plane, odds: Plane) -> tuple[Plane, float]:
 
     Against this, a slope in the background pulls the outline to neither side.
     """
-    chance, mean = _chance(odds), plane.mean()
-    on_edge = chance * (1 - chance) + _TINY
+    inside, mean = chance(odds), plane.mean()
+    on_edge = inside * (1 - inside) + _TINY
     edge = mean + gaussian(on_edge * (plane - mean), _EDGE_REACH) / gaussian(on_edge, _EDGE_REACH)
     return edge, 3 * float(np.average(np.abs(plane - edge), weights=on_edge)) or 1.0
 
 
-def _chance(odds: NDArray) -> NDArray:
-    return (1 + np.tanh(odds / 2)) / 2
-
-
 def _features(odds: NDArray, brightness: NDArray) -> NDArray:
     """A row for each place: the map's chance, and the brightness over the edge's. Each has a range of 1 at most."""
-    return np.stack([_chance(odds), _BRIGHTNESS_WEIGHT * np.tanh(brightness) / 2], axis=1)
+    return np.stack([chance(odds), _BRIGHTNESS_WEIGHT * np.tanh(brightness) / 2], axis=1)
 
 
 def _pixels_near(mass_map: MassMap, odds: Plane, shape: tuple[int, ...]) -> tuple[range, range]:
